@@ -1,0 +1,6 @@
+"""The runner, its hooks, checkpoints and weights."""
+
+import lazy_loader
+
+# The names are listed in __init__.pyi.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,19 @@
+"""Puts the configs and tools into the wheel, where OpenMMLab packages keep them: ``.mim/``."""
+
+import shutil
+from pathlib import Path
+
+from setuptools import setup
+from setuptools.command.build_py import build_py
+
+
+class BuildWithConfigs(build_py):
+    def run(self) -> None:
+        super().run()
+        target = Path(self.build_lib, "mmtex", ".mim")
+        shutil.rmtree(target, ignore_errors=True)
+        for folder in ("configs", "tools"):
+            shutil.copytree(folder, target / folder, ignore=shutil.ignore_patterns("__pycache__"))
+
+
+setup(cmdclass={"build_py": BuildWithConfigs})
