@@ -1,6 +1,13 @@
 """Texture modelling for PyTorch, MMSegmentation and MMPretrain."""
 
-from mmtex import layers, ops
+from importlib import import_module
+from types import ModuleType
 
 __version__ = "0.1.0"
-__all__ = ["layers", "ops"]
+
+
+def __getattr__(name: str) -> ModuleType:
+    # Imported on use, so that `mmtex --help` does not wait for torch.
+    if name in ("apis", "layers", "ops"):
+        return import_module(f"mmtex.{name}")
+    raise AttributeError(f"module 'mmtex' has no attribute {name!r}")

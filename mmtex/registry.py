@@ -8,6 +8,9 @@ from typing import Any
 
 from mmengine import registry as root
 from mmengine.registry import Registry
+from mmengine.runner import CheckpointLoader
+
+from mmtex.engine.weight_sources import SOURCE_PATTERNS, read_pretrained
 
 
 class _ExportsRegistry(Registry):
@@ -34,4 +37,7 @@ DATASETS = _ExportsRegistry(root.DATASETS, "mmtex.datasets")
 HOOKS = _ExportsRegistry(root.HOOKS, "mmtex.engine")
 OPTIM_WRAPPERS = _ExportsRegistry(root.OPTIM_WRAPPERS, "mmtex.engine")
 RUNNERS = _ExportsRegistry(root.RUNNERS, "mmtex.engine")
-WEIGHT_INITIALIZERS = _ExportsRegistry(root.WEIGHT_INITIALIZERS, "mmtex.engine")
+TRANSFORMS = _ExportsRegistry(root.TRANSFORMS, "mmtex.datasets")
+
+# What `init_cfg=dict(type="Pretrained", checkpoint=...)` can name besides mmengine's own sources.
+CheckpointLoader.register_scheme(SOURCE_PATTERNS, read_pretrained, force=True)

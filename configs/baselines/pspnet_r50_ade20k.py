@@ -1,0 +1,6 @@
+_base_ = [
+    "../_base_/models/pspnet_r50.py",
+    "../_base_/datasets/ade20k.py",
+    "../_base_/schedules/poly_160k.py",
+    "../_base_/segmentation_runtime.py",
+]

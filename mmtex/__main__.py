@@ -1,0 +1,3 @@
+from mmtex.cli.main import main
+
+raise SystemExit(main())

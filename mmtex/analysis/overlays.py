@@ -1,0 +1,88 @@
+"""Drawing predictions over their images."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from matplotlib.font_manager import findfont
+from PIL import Image, ImageDraw, ImageFont
+
+Colour = Sequence[int]
+GAP, LINE = 6, 22
+OPACITY = 0.55
+
+
+@cache
+def _font() -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(findfont("DejaVu Sans"), 14)  # matplotlib ships it.
+
+
+def tint(image: np.ndarray, mask: np.ndarray, palette: Sequence[Colour]) -> Image.Image:
+    """Colour each pixel by its label. Labels past the palette, such as "ignore", stay clear."""
+    known = mask < len(palette)
+    colours = np.asarray(palette, np.uint8)[np.where(known, mask, 0)]
+    colours = np.where(known[..., None], colours, image)
+    return Image.blend(Image.fromarray(image), Image.fromarray(colours), OPACITY)
+
+
+def segmentation_sheet(
+    examples: Sequence[tuple[np.ndarray, dict[str, np.ndarray]]],
+    classes: Sequence[str],
+    palette: Sequence[Colour],
+) -> Image.Image:
+    """Images beside their named masks, over a legend of the classes that occur, largest first."""
+    panels = [
+        captioned({"image": Image.fromarray(image)} | {
+            name: tint(image, mask, palette) for name, mask in masks.items()
+        })
+        for image, masks in examples
+    ]  # fmt: skip
+    areas = np.zeros(len(classes), int)
+    for mask in (mask for _, masks in examples for mask in masks.values()):
+        areas += np.bincount(mask.ravel(), minlength=len(classes))[: len(classes)]
+    shown = [label for label in np.argsort(-areas, kind="stable") if areas[label]]
+    grid = _grid(panels, columns=2 if len(panels) > 3 else 1)
+    key = legend([(classes[label], palette[label]) for label in shown], grid.width)
+    sheet = Image.new("RGB", (max(grid.width, key.width), grid.height + key.height), "white")
+    sheet.paste(grid)
+    sheet.paste(key, (0, grid.height))
+    return sheet
+
+
+def captioned(pictures: dict[str, Image.Image]) -> Image.Image:
+    """Pictures in a row, each under its caption."""
+    widths = [max(p.width, int(_font().getlength(text))) + GAP for text, p in pictures.items()]
+    height = max(picture.height for picture in pictures.values())
+    row = Image.new("RGB", (sum(widths) + GAP, height + LINE + GAP), "white")
+    left = GAP
+    for (text, picture), width in zip(pictures.items(), widths, strict=True):
+        ImageDraw.Draw(row).text((left, 3), text, "black", _font())
+        row.paste(picture, (left, LINE))
+        left += width
+    return row
+
+
+def legend(items: Sequence[tuple[str, Colour]], width: int) -> Image.Image:
+    """Colour swatches with their names, wrapped to ``width``."""
+    places, left, top = [], GAP, 0
+    for name, _ in items:
+        length = LINE + int(_font().getlength(name)) + 2 * GAP
+        if left > GAP and left + length > width:
+            left, top = GAP, top + LINE
+        places.append((left, top))
+        left += length
+        width = max(width, GAP + length)
+    picture = Image.new("RGB", (width, top + LINE + GAP), "white")
+    draw = ImageDraw.Draw(picture)
+    for (name, colour), (left, top) in zip(items, places, strict=True):
+        draw.rectangle((left, top + 3, left + 15, top + 18), tuple(colour), "grey")
+        draw.text((left + LINE, top + 3), name, "black", _font())
+    return picture
+
+
+def _grid(panels: Sequence[Image.Image], columns: int) -> Image.Image:
+    width, height = np.max([panel.size for panel in panels], axis=0).tolist()
+    grid = Image.new("RGB", (width * columns, height * -(-len(panels) // columns)), "white")
+    for index, panel in enumerate(panels):
+        grid.paste(panel, (index % columns * width, index // columns * height))
+    return grid

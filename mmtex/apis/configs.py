@@ -1,0 +1,101 @@
+"""Finding and reading configs."""
+
+import copy
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config
+from mmengine.config.utils import MODULE2PACKAGE
+
+import mmtex
+from mmtex import stack
+from mmtex.apis.overrides import apply_overrides
+from mmtex.errors import UserError
+
+ConfigSource = str | Path | Config
+LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
+
+
+def shipped_configs() -> dict[str, Path]:
+    """The path of each config that ships with mmtex, by name."""
+    package = Path(mmtex.__file__).parent
+    in_wheel = package / ".mim" / "configs"
+    folder = in_wheel if in_wheel.is_dir() else package.parent / "configs"
+    paths = sorted(folder.rglob("*.py"))
+    return {path.stem: path for path in paths if "_base_" not in path.relative_to(folder).parts}
+
+
+def load_config(
+    config: ConfigSource,
+    *,
+    data_root: str | Path | None = None,
+    cfg_options: Mapping[str, Any] | None = None,
+) -> Config:
+    """Read a config, given as a path or the name of a shipped one.
+
+    Args:
+        config: A `Config` is copied.
+        data_root: The folder of every data set in the config.
+        cfg_options: Dotted keys and their new values. A key that nothing reads is refused, unless
+            it starts with ``+``.
+    """
+    cfg = copy.deepcopy(config) if isinstance(config, Config) else _read(_find(config))
+    if cfg.get("default_scope") in ("mmseg", "mmpretrain"):
+        stack.require(cfg.default_scope)
+    options = dict(cfg_options or {})
+    overridden_root = options.pop("data_root", None)  # Upstream accepts this and changes nothing.
+    if (root := data_root or overridden_root) is not None:
+        set_in_datasets(cfg, "data_root", str(Path(root).expanduser()))
+    apply_overrides(cfg, options)
+    return cfg
+
+
+def set_in_datasets(cfg: Config, key: str, value: Any) -> None:
+    for name in LOADERS:
+        for dataset in _datasets((cfg.get(name) or {}).get("dataset")):
+            dataset[key] = value
+    if key in cfg:
+        cfg[key] = value
+
+
+def config_name(cfg: Config) -> str:
+    return Path(cfg.filename or "run").stem
+
+
+def _datasets(dataset: dict[str, Any] | None) -> Iterator[dict[str, Any]]:
+    """The data sets that read files, inside any that repeat or join others."""
+    if dataset is None:
+        return
+    inner = dataset.get("datasets") or [dataset.get("dataset")]
+    if inner == [None]:
+        yield dataset
+    for item in inner:
+        yield from _datasets(item)
+
+
+def _find(config: str | Path) -> Path:
+    path = Path(config).expanduser()
+    if path.is_file():
+        return path
+    shipped = shipped_configs()
+    # A path into the checkout's configs/ also works where mmtex is only installed.
+    if path.stem in shipped and shipped[path.stem].with_suffix("").match(str(path.with_suffix(""))):
+        return shipped[path.stem]
+    nearest = get_close_matches(path.stem, shipped, n=3, cutoff=0.5)
+    hint = f"Did you mean {' or '.join(nearest)}?" if nearest else "`mmtex configs` lists them."
+    raise UserError(f"{config} is neither a file nor the name of a shipped config. {hint}")
+
+
+def _read(path: Path) -> Config:
+    # mmengine finds `_base_ = "mmseg::..."` by a distribution name that only one stack has.
+    original = dict(MODULE2PACKAGE)
+    MODULE2PACKAGE.update(mmseg="mmseg", mmpretrain="mmpretrain", mmtex="mmtex")
+    try:
+        return Config.fromfile(str(path))
+    except (OSError, SyntaxError, NameError, KeyError, TypeError, AttributeError, ValueError) as e:
+        raise UserError(f"{path} cannot be read as a config: {e}") from e
+    finally:
+        MODULE2PACKAGE.clear()
+        MODULE2PACKAGE.update(original)

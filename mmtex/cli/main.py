@@ -1,0 +1,59 @@
+"""The ``mmtex`` command. Its subcommands import torch only when they run."""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Sequence
+
+from mmtex import __version__
+from mmtex.cli import configs, test, train
+from mmtex.cli.failures import explain
+from mmtex.errors import Stopped
+
+COMMANDS = {"train": train, "test": test, "configs": configs}
+
+# Upstream's remarks about features that these commands do not use.
+_NOISE = (
+    "Fail to import ``MultiScaleDeformableAttention``",
+    "Default ``avg_non_ignore`` is False",
+    "``build_loss`` would be deprecated",
+    "`reduce_zero_label` will be deprecated",
+    "The draw is False",
+    "For binary segmentation, we suggest",
+    "This DataLoader will create",
+    "'pin_memory' argument is set as true but no accelerator",
+    "Setting (OMP|MKL)_NUM_THREADS",
+)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="mmtex", description="Train and use texture models.")
+    parser.add_argument("--version", action="version", version=f"mmtex {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.add_argument("--traceback", action="store_true", help="show an error's traceback")
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status, which is 0 only on success."""
+    options = vars(build_parser().parse_args(argv))
+    run, show_traceback = options.pop("run"), options.pop("traceback")
+    for message in _NOISE:
+        warnings.filterwarnings("ignore", message)
+    try:
+        return run(**options) or 0
+    except Stopped as stop:
+        print(stop, file=sys.stderr)
+        return stop.exit_status
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130
+    except Exception as error:
+        if show_traceback:
+            raise
+        print(f"error: {explain(error)}", file=sys.stderr)
+        return 1

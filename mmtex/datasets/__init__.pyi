@@ -1,0 +1,2 @@
+from .ade20k import ADE20K as ADE20K
+from .mosaics import TextureMosaics as TextureMosaics

@@ -1,0 +1,23 @@
+"""Listing folders as people really keep them, in an order that no file system decides."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+
+def entries(folder: Path) -> list[Path]:
+    """A folder's contents by name, without what operating systems and notebooks leave there."""
+    names = (path.name for path in folder.iterdir()) if folder.is_dir() else ()
+    return [folder / n for n in sorted(names) if not n.startswith(".") and n != "__MACOSX"]
+
+
+def subfolders(folder: Path) -> list[Path]:
+    return [path for path in entries(folder) if path.is_dir()]
+
+
+def unwrap(folder: Path) -> Iterator[Path]:
+    """The folder, then its only subfolder, and so on: unpacking often adds such a wrapper."""
+    for _ in range(3):
+        yield folder
+        if len(inside := subfolders(folder)) != 1:
+            return
+        folder = inside[0]

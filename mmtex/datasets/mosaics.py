@@ -1,0 +1,71 @@
+"""A small segmentation task that needs no download: mosaics of scikit-image's three textures."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from filelock import FileLock
+from mmseg.datasets import BaseSegDataset
+from PIL import Image
+from skimage import data as photographs
+
+from mmtex.atomic import replacing
+
+CLASSES = ("brick", "grass", "gravel")
+SIZE = 128
+# Each split has its own columns of the 512 x 512 photographs, so the two share no pixel.
+COLUMNS = {"train": slice(0, 320), "val": slice(320, 512)}
+COUNTS = {"train": 400, "val": 48}
+
+
+class TextureMosaics(BaseSegDataset):
+    """Voronoi mosaics of brick, grass and gravel, written to ``data_root`` when first needed.
+
+    Args:
+        data_root: Where to keep them.
+        split: ``train`` or ``val``.
+        **options: Those of mmseg's data sets.
+    """
+
+    METAINFO: ClassVar = {
+        "classes": CLASSES,
+        "palette": [[213, 94, 0], [0, 158, 115], [86, 180, 233]],
+    }
+
+    def __init__(self, data_root: str, split: str, **options: Any) -> None:
+        if split not in COUNTS:
+            raise ValueError(f"split must be 'train' or 'val', got {split!r}.")
+        _write_missing(Path(data_root), split)
+        prefixes = {"img_path": f"images/{split}", "seg_map_path": f"masks/{split}"}
+        super().__init__(data_root=data_root, data_prefix=prefixes, img_suffix=".png", **options)
+
+
+def make_mosaic(
+    textures: list[np.ndarray], rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """One grey image and its mask. Brightness and contrast are random, so only texture tells."""
+    centres = rng.uniform(0, SIZE, (rng.integers(3, 7), 2, 1, 1))
+    cells = ((np.indices((SIZE, SIZE)) - centres) ** 2).sum(1).argmin(0)
+    labels = rng.integers(len(textures), size=len(centres))
+    image = np.zeros((SIZE, SIZE))
+    for cell, label in enumerate(labels):
+        top, left = rng.integers(np.subtract(textures[label].shape, SIZE - 1))
+        patch = textures[label][top : top + SIZE, left : left + SIZE]
+        patch = (patch - patch.mean()) / patch.std() * rng.uniform(25, 45) + rng.uniform(100, 155)
+        image = np.where(cells == cell, patch, image)
+    return image.clip(0, 255).astype(np.uint8), labels[cells].astype(np.uint8)
+
+
+def _write_missing(root: Path, split: str) -> None:
+    names = [f"{split}/{index:03}.png" for index in range(COUNTS[split])]
+    if all((root / kind / name).exists() for name in names for kind in ("images", "masks")):
+        return
+    textures = [getattr(photographs, name)()[:, COLUMNS[split]] for name in CLASSES]
+    rng = np.random.default_rng(list(COUNTS).index(split))
+    root.mkdir(parents=True, exist_ok=True)
+    with FileLock(root / ".lock"):  # Every rank gets here at once.
+        for name in names:
+            for kind, pixels in zip(("images", "masks"), make_mosaic(textures, rng), strict=True):
+                if not (root / kind / name).exists():
+                    with replacing(root / kind / name) as partial:
+                        Image.fromarray(pixels).save(partial, "PNG")

@@ -1,0 +1,256 @@
+"""The runner that shipped configs name with ``runner_type = "mmtex.Runner"``."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+from mmengine import dist
+from mmengine import runner as upstream
+from mmengine.config import Config
+from mmengine.device import get_device
+from mmengine.model import (
+    BaseTTAModel,
+    MMDistributedDataParallel,
+    is_model_wrapper,
+    revert_sync_batchnorm,
+)
+from mmengine.registry import DATASETS
+from torch import nn
+
+import mmtex.registry  # noqa: F401  (registers the sources of weights)
+from mmtex.atomic import replacing
+from mmtex.engine import opening, weights
+from mmtex.engine.checkpoint_files import latest_checkpoint, read_checkpoint
+from mmtex.engine.checkpoint_hook import CheckpointHook
+from mmtex.engine.classes import class_names, fit_heads, require_same_classes
+from mmtex.engine.distributed import ShareBuffersHook, join_process_group
+from mmtex.engine.loops import EpochLoop, IterLoop
+from mmtex.engine.recipe import adapt_to_batch
+from mmtex.engine.resuming import restore_training_state
+from mmtex.engine.step_hooks import FiniteLossHook, StopSignalHook
+from mmtex.engine.weight_sources import locate
+from mmtex.errors import UserError
+
+_RUN_NUMBERS = count()
+_LOOPS = {"EpochBasedTrainLoop": EpochLoop, "IterBasedTrainLoop": IterLoop}
+
+
+class Runner(upstream.Runner):
+    """mmengine's runner, made safe to leave alone for days. docs/training.md lists how it differs.
+
+    It reads three more keys from a config: ``recipe`` (see `mmtex.engine.recipe`),
+    ``resume_from`` and ``may_start_afresh``.
+    """
+
+    _batch_account = "as given"
+    _resumed: tuple[Path, dict[str, Any]] | None = None
+
+    @classmethod
+    def from_cfg(cls, cfg: Config | dict[str, Any]) -> "Runner":
+        cfg = copy.deepcopy(cfg if isinstance(cfg, Config) else Config(cfg))
+        join_process_group(cfg)
+        training = cfg.get("train_cfg") is not None
+        account = adapt_to_batch(cfg, dist.get_world_size()) if training else ""
+        runner = super().from_cfg(cfg)
+        runner._batch_account = account
+        return runner
+
+    def __init__(self, model: Any, work_dir: str, **options: Any) -> None:
+        # mmengine shares loggers and visualizers by name, so runs in one process need their own.
+        stem = Path(getattr(options.get("cfg"), "filename", None) or "run").stem
+        number = next(_RUN_NUMBERS)
+        name = options.get("experiment_name") or stem
+        options["experiment_name"] = f"{name}_{number}" if number else name
+        if isinstance(options.get("visualizer"), dict):
+            options["visualizer"].pop("name", None)
+        with ExitStack() as self._quiet_start:
+            super().__init__(model, str(work_dir), **options)
+
+    def build_logger(self, *args: Any, **options: Any) -> Any:
+        logger = super().build_logger(*args, **options)
+        logger.addFilter(opening.is_news)
+        self._quiet_start.enter_context(opening.file_only(logger))  # Hundreds of lines of config.
+        return logger
+
+    def build_model(self, model: Any) -> nn.Module:
+        loaders = (self._train_dataloader, self._val_dataloader, self._test_dataloader)
+        loader = next((loader for loader in loaders if loader is not None), None)
+        if isinstance(model, dict) and isinstance(loader, dict):
+            dataset = loader["dataset"]
+            dataset = DATASETS.build(dataset) if isinstance(dataset, dict) else dataset
+            for description in (model, self.cfg.get("model", {})):
+                fit_heads(description, class_names(getattr(dataset, "metainfo", None)))
+        return super().build_model(model)
+
+    def wrap_model(self, model_wrapper_cfg: Any, model: nn.Module) -> nn.Module:
+        if self.distributed and get_device() == "cpu" and not is_model_wrapper(model):
+            return MMDistributedDataParallel(
+                revert_sync_batchnorm(model),  # torch synchronises batch norm on GPUs only.
+                broadcast_buffers=False,
+                find_unused_parameters=self.cfg.get("find_unused_parameters", False),
+            )
+        return super().wrap_model(model_wrapper_cfg, model)
+
+    def register_hooks(self, default_hooks: Any = None, custom_hooks: Any = None) -> None:
+        hooks = {"runtime_info": FiniteLossHook(), **(default_hooks or {})}
+        saver = hooks.get("checkpoint", {"type": "CheckpointHook", "interval": 1})
+        if isinstance(saver, dict) and saver["type"] == "CheckpointHook":
+            hooks["checkpoint"] = {**saver, "type": CheckpointHook}
+        self._stop_signals = StopSignalHook()
+        super().register_hooks(
+            hooks, [ShareBuffersHook(), *(custom_hooks or []), self._stop_signals]
+        )
+
+    def build_train_loop(self, loop: Any) -> Any:
+        if isinstance(loop, dict):
+            loop = dict(loop)
+            if "type" not in loop:
+                loop["type"] = EpochLoop if loop.pop("by_epoch") else IterLoop
+            loop["type"] = _LOOPS.get(loop["type"], loop["type"])
+        return super().build_train_loop(loop)
+
+    def dump_config(self) -> None:
+        """Wait until `train` has the work folder: the config there may be another run's."""
+
+    def train(self) -> nn.Module:
+        with self._holding_work_dir():
+            self._find_resumed()
+            try:
+                return super().train()
+            finally:
+                self._stop_signals.release()
+                self.visualizer.close()
+
+    def load_or_resume(self) -> None:
+        if self._has_loaded:
+            return
+        if hasattr(self, "_pretrained_accounts"):
+            self._start_training()
+        elif self._load_from is not None:
+            self.load_checkpoint(self._load_from)
+            facts = {"device": opening.describe_device(self), "weights": str(self._load_from)}
+            opening.announce(self, "Testing", facts)
+
+    def load_checkpoint(self, filename: str, *_: Any, **__: Any) -> dict[str, Any]:
+        """Load weights that must match the model exactly, without running code from the file."""
+        checkpoint = read_checkpoint(locate(filename))
+        self._load_exactly(checkpoint, str(filename))
+        return checkpoint
+
+    def resume(self, filename: str, *_: Any, **__: Any) -> None:
+        """Have `train` continue from this checkpoint."""
+        self.cfg.resume_from = str(filename)
+
+    @dist.master_only
+    def save_checkpoint(self, out_dir: str, filename: str, *args: Any, **options: Any) -> None:
+        state = self._bare_model().state_dict()
+        for key, tensor in state.items():
+            # Some attention masks are infinite by design, but nothing is ever meant to be NaN.
+            if torch.is_tensor(tensor) and tensor.isnan().any():
+                raise UserError(
+                    f"{key} is NaN after step {self.iter + 1}, so {filename} was not saved. "
+                    "Earlier checkpoints are intact. Lower the learning rate, or leave out --amp."
+                )
+        with replacing(Path(out_dir, filename)) as partial:
+            super().save_checkpoint(out_dir, partial.name, *args, **options)
+
+    def _init_model_weights(self) -> None:
+        model = self._bare_model()
+        if self._resumed or self._load_from or self._has_loaded:
+            weights.forget_pretrained(model)
+        with opening.file_only(self.logger):
+            self._pretrained_accounts = weights.initialise(model, self._may_start_afresh())
+        for tensor in model.state_dict().values():
+            dist.broadcast(tensor)
+
+    def _start_training(self) -> None:
+        if self._val_loop is not None:
+            train, val = (self._classes(x) for x in (self.train_dataloader, self.val_dataloader))
+            require_same_classes(train, val, "The training data", "the validation data")
+        facts = opening.describe_training(self, self._batch_account)
+        if self._resumed:
+            (path, checkpoint), self._resumed = self._resumed, None
+            changed = restore_training_state(self, checkpoint, str(path))
+            self._load_exactly(checkpoint, str(path))
+            facts["weights"] = f"resumed from {path}, after step {self.iter}"
+            if changed:
+                facts["weights"] += f"; following the edited {' and '.join(changed)}"
+        elif self._load_from:
+            checkpoint = read_checkpoint(locate(self._load_from))
+            self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
+            facts["weights"] = weights.load_for_fine_tuning(
+                self._bare_model(),
+                checkpoint["state_dict"],
+                str(self._load_from),
+                self._may_start_afresh(),
+            )
+        else:
+            facts["weights"] = ", ".join(self._pretrained_accounts) or "random"
+        if self._resume and not self.iter:
+            facts["resume"] = "the work folder holds no checkpoint, so this run starts afresh"
+        self._has_loaded = True
+        super().dump_config()
+        opening.announce(self, "Training", facts)
+
+    def _load_exactly(self, checkpoint: dict[str, Any], source: str) -> None:
+        if "mmtex_format" in checkpoint["meta"]:  # Others' class names vary in their spelling.
+            loops = (self._train_loop, self._test_loop, self._val_loop)
+            stored = class_names(checkpoint["meta"].get("dataset_meta"))
+            for loader in (loop.dataloader for loop in loops if hasattr(loop, "dataloader")):
+                require_same_classes(stored, self._classes(loader), source, "the data")
+        self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
+        weights.load_exactly(self._bare_model(), checkpoint["state_dict"], source)
+        self._has_loaded = True
+
+    def _find_resumed(self) -> None:
+        """Pick the checkpoint to continue, or make sure that there is none to overwrite."""
+        savers = [hook for hook in self.hooks if isinstance(hook, CheckpointHook)]
+        latest = latest_checkpoint(savers[0].folder(self), savers[0].templates) if savers else None
+        named = self.cfg.pop("resume_from", None)
+        path = locate(named) if named else latest if self._resume else None
+        if latest and not (path and path.exists() and path.samefile(latest)):
+            raise UserError(
+                f"{latest.parent} holds a run that has reached {latest.name}. Continue it with "
+                "--resume, or choose another --work-dir: mmtex does not overwrite checkpoints."
+            )
+        if len(set(dist.all_gather_object(path is None))) > 1:
+            raise UserError(f"Only some ranks see a checkpoint: {self.work_dir} must be shared.")
+        if path is not None:
+            checkpoint = read_checkpoint(path)
+            self._resume, self._resumed = True, (path, checkpoint)
+            if (seed := checkpoint["meta"].get("seed")) is not None:  # It orders the data.
+                self._randomness_cfg = {**self._randomness_cfg, "seed": seed}
+                self.set_randomness(**self._randomness_cfg)
+
+    @contextmanager
+    def _holding_work_dir(self) -> Iterator[None]:
+        lock = FileLock(Path(self.work_dir, ".lock"))
+        try:
+            if dist.is_main_process():
+                lock.acquire(timeout=0)
+        except Timeout:
+            raise UserError(
+                f"Another run is training in {self.work_dir}. Choose another --work-dir."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _bare_model(self) -> nn.Module:
+        model = self.model
+        while is_model_wrapper(model) or isinstance(model, BaseTTAModel):
+            model = model.module
+        return model
+
+    def _may_start_afresh(self) -> list[str]:
+        return self.cfg.get("may_start_afresh", [])
+
+    @staticmethod
+    def _classes(loader: Any) -> list[str]:
+        return class_names(getattr(loader.dataset, "metainfo", None))
