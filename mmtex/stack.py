@@ -1,5 +1,6 @@
 """Checking the OpenMMLab installation, which mmtex uses but does not own."""
 
+from contextlib import redirect_stdout
 from importlib import import_module, metadata
 from importlib.util import find_spec
 
@@ -12,6 +13,7 @@ _DISTRIBUTIONS = {
     "mmseg": ("onedl-mmsegmentation", ("mmsegmentation",)),
     "mmpretrain": ("onedl-mmpretrain", ("mmpretrain",)),
 }
+_TOOLBOXES = ("mmseg", "mmpretrain")
 
 
 def require(*packages: str) -> None:
@@ -28,12 +30,17 @@ def require(*packages: str) -> None:
                 f"{new} and {clash[0]} are both installed, and have overwritten each other's "
                 f"files. Keep one OpenMMLab stack:\n  {reinstall}"
             )
+    if "mmseg" in packages and {"mmsegmentation", "mmcv-lite"} <= set(classic):
+        raise UserError(
+            f"mmsegmentation cannot run on mmcv-lite. Use the maintained stack:\n  {reinstall}"
+        )
     for package in packages:
         if find_spec(package) is None:
             command = f"pip install {_DISTRIBUTIONS[package][1][0]}" if classic else install
             raise UserError(f"{package} is not installed. Install it with:\n  {command}")
         try:
-            import_module(package)
+            with redirect_stdout(None):  # The maintained ones print that they lack an add-on.
+                import_module(f"{package}.datasets" if package in _TOOLBOXES else package)
         except ImportError as error:
             if "libGL" not in str(error):
                 raise
@@ -42,10 +49,6 @@ def require(*packages: str) -> None:
                 "\n  pip uninstall -y opencv-python && "
                 "pip install --force-reinstall --no-deps opencv-python-headless"
             ) from error
-    if "mmseg" in packages and {"mmsegmentation", "mmcv-lite"} <= set(classic):
-        raise UserError(
-            f"mmsegmentation cannot run on mmcv-lite. Use the maintained stack:\n  {reinstall}"
-        )
 
 
 def _installed(distribution: str) -> bool:

@@ -3,26 +3,32 @@
 import copy
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
+from unittest.mock import patch
 
 from mmengine.config import Config
-from mmengine.config.utils import MODULE2PACKAGE
 
-import mmtex
 from mmtex import stack
 from mmtex.apis.overrides import apply_overrides
 from mmtex.errors import UserError
 
-ConfigSource = str | Path | Config
+ConfigSource: TypeAlias = str | Path | Config
 LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
+
+
+def shipped_folder(package: str = "mmtex") -> Path:
+    """What holds an OpenMMLab package's ``configs/``: ``.mim`` in a wheel, or the checkout."""
+    if (spec := find_spec(package)) is None or spec.origin is None:
+        raise UserError(f"The config inherits from {package}::, but {package} is not installed.")
+    code = Path(spec.origin).parent
+    return code / ".mim" if (code / ".mim").is_dir() else code.parent
 
 
 def shipped_configs() -> dict[str, Path]:
     """The path of each config that ships with mmtex, by name."""
-    package = Path(mmtex.__file__).parent
-    in_wheel = package / ".mim" / "configs"
-    folder = in_wheel if in_wheel.is_dir() else package.parent / "configs"
+    folder = shipped_folder() / "configs"
     paths = sorted(folder.rglob("*.py"))
     return {path.stem: path for path in paths if "_base_" not in path.relative_to(folder).parts}
 
@@ -89,13 +95,17 @@ def _find(config: str | Path) -> Path:
 
 
 def _read(path: Path) -> Config:
-    # mmengine finds `_base_ = "mmseg::..."` by a distribution name that only one stack has.
-    original = dict(MODULE2PACKAGE)
-    MODULE2PACKAGE.update(mmseg="mmseg", mmpretrain="mmpretrain", mmtex="mmtex")
     try:
-        return Config.fromfile(str(path))
+        # mmengine's own search for `_base_ = "mmseg::..."` fails on both stacks, and refuses mmtex.
+        with patch.object(Config, "_get_cfg_path", _find_base):
+            return Config.fromfile(str(path))
     except (OSError, SyntaxError, NameError, KeyError, TypeError, AttributeError, ValueError) as e:
         raise UserError(f"{path} cannot be read as a config: {e}") from e
-    finally:
-        MODULE2PACKAGE.clear()
-        MODULE2PACKAGE.update(original)
+
+
+def _find_base(base: str, child: str) -> tuple[str, str | None]:
+    """The file that a ``_base_`` entry names, and the scope of the types in it."""
+    package, is_shipped, name = base.rpartition("::")
+    if not is_shipped:
+        return str(Path(child).parent / base), None
+    return str(shipped_folder(package) / "configs" / name), None if package == "mmtex" else package

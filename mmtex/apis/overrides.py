@@ -18,6 +18,7 @@ from mmtex.errors import UserError
 _RUNNER_KEYS = {
     *("activation_checkpointing", "compile", "efficient_conv_bn_eval", "find_unused_parameters"),
     *("may_start_afresh", "model_wrapper_cfg", "recipe", "resume_from", "runner_type", "sync_bn"),
+    *("tta_model", "tta_pipeline"),
 }
 # The keys of the sections that name no type.
 _SECTION_KEYS = {
@@ -89,6 +90,11 @@ def _child(node: Any, part: str) -> Any:
 def _check_key(cfg: Config, key: str, options: Mapping[str, Any]) -> None:
     node: Any = cfg
     parts = key.split(".")
+    if parts[0] in cfg and parts[0] not in _unlisted_keys([], None, None):
+        raise UserError(
+            f"--cfg-options {key} changes nothing: {parts[0]} was copied to where it is used when "
+            "the config was read. Set it there, under model or a dataloader."
+        )
     for depth, part in enumerate(parts):
         path = parts[:depth]
         if node is None:  # A new section, which its own constructor will check.

@@ -62,7 +62,7 @@ def test(
     if out is not None:
         if cfg.get("default_scope") != "mmseg" or not isinstance(cfg.test_evaluator, dict):
             raise UserError("--out writes masks, so it needs a segmenter with one test_evaluator.")
-        cfg.test_evaluator.output_dir = str(out)
+        cfg.test_evaluator["output_dir"] = str(out)
     runner = build_runner(cfg)
     try:
         return scores(runner.test())

@@ -64,7 +64,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
             zipfile.BadZipFile, SafetensorError) as error:  # fmt: skip
         raise UserError(f"{path} is damaged, cut short or not a checkpoint: {error}") from error
 
-    checkpoint = content if isinstance(content, dict) else {}
+    checkpoint: dict[str, Any] = content if isinstance(content, dict) else {}
     if "state_dict" not in checkpoint:
         nested = checkpoint.get("model")
         checkpoint = {"state_dict": nested if isinstance(nested, dict) else checkpoint}

@@ -47,12 +47,16 @@ class Runner(upstream.Runner):
     ``resume_from`` and ``may_start_afresh``.
     """
 
+    _has_loaded: bool
+    _resume: bool
+    _randomness_cfg: dict[str, Any]
     _batch_account = "as given"
     _resumed: tuple[Path, dict[str, Any]] | None = None
 
     @classmethod
     def from_cfg(cls, cfg: Config | dict[str, Any]) -> "Runner":
         cfg = copy.deepcopy(cfg if isinstance(cfg, Config) else Config(cfg))
+        vars(cfg)["_format_python_code"] = False  # yapf takes half a second, at every save too.
         join_process_group(cfg)
         training = cfg.get("train_cfg") is not None
         account = adapt_to_batch(cfg, dist.get_world_size()) if training else ""

@@ -1,0 +1,102 @@
+import os
+import shutil
+import signal
+
+import pytest
+import torch
+from mmengine.hooks import Hook
+from mmengine.registry import HOOKS, TRANSFORMS
+from torch.testing import assert_close
+from toy_runs import stored
+
+from mmtex.apis import load_config, train
+from mmtex.errors import Stopped, UserError
+
+LOADED, RATES = [], []
+
+
+@TRANSFORMS.register_module(force=True)
+class NoteLoading:
+    def __call__(self, sample):
+        LOADED.append(sample["img_path"])
+        return sample
+
+
+@HOOKS.register_module(force=True)
+class Watch(Hook):
+    def __init__(self, signal_at=None):
+        self.signal_at = signal_at
+
+    def before_train_iter(self, runner, **_):
+        RATES.append(runner.optim_wrapper.param_groups[0]["lr"])
+        if runner.iter + 1 == self.signal_at:
+            os.kill(os.getpid(), signal.SIGTERM)
+
+
+def watched(segmenter, by_epoch=False, signal_at=None):
+    LOADED.clear(), RATES.clear()
+    cfg = load_config(segmenter)
+    cfg.train_dataloader.dataset.pipeline.insert(0, dict(type="NoteLoading"))
+    cfg.custom_hooks = [dict(type="Watch", signal_at=signal_at)]
+    if by_epoch:
+        cfg.train_cfg = dict(by_epoch=True, max_epochs=3, val_interval=3)
+        cfg.train_dataloader.sampler.type = "DefaultSampler"
+        cfg.param_scheduler = [dict(type="CosineAnnealingLR")]
+        cfg.default_hooks.checkpoint.update(by_epoch=True, interval=1)
+    return cfg
+
+
+@pytest.mark.parametrize("by_epoch, stop", [(False, 3), (True, 3), (True, 4)])
+def test_a_stopped_run_continues_exactly_without_loading_old_batches(segmenter, by_epoch, stop):
+    whole = train(watched(segmenter, by_epoch), work_dir="whole")
+    images, rates = list(LOADED), list(RATES)
+    assert len(images) == 12  # Five images make two batches an epoch: the odd one is left out.
+
+    with pytest.raises(Stopped, match=f"after step {stop}. Saved .*iter_{stop}.pth"):
+        train(watched(segmenter, by_epoch, signal_at=stop), work_dir="broken")
+    resumed = train(watched(segmenter, by_epoch), work_dir="broken", resume=True, seed=99)
+
+    assert (images[2 * stop :], rates[stop:]) == (LOADED, RATES)
+    assert resumed.metrics == whole.metrics
+    a, b = stored(resumed.checkpoint), stored(whole.checkpoint)
+    assert_close(a["state_dict"], b["state_dict"], rtol=0, atol=0)
+    assert_close(a["optimizer"]["state"], b["optimizer"]["state"], rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("by_epoch, longer", [(False, dict(iters=10)), (True, dict(epochs=5))])
+def test_a_lengthened_run_follows_the_new_schedule(segmenter, by_epoch, longer, capsys):
+    train(watched(segmenter, by_epoch), work_dir="long", validate=False, **longer)
+    expected = RATES[6:]
+    train(watched(segmenter, by_epoch), work_dir="short", validate=False)
+    train(watched(segmenter, by_epoch), work_dir="short", validate=False, resume=True, **longer)
+    assert pytest.approx(expected) == RATES and len(RATES) == 4
+    assert "following the edited steps" in capsys.readouterr().out
+
+
+def test_a_copied_folder_resumes_from_itself(segmenter, trained, tmp_path):
+    shutil.copytree(trained.work_dir, "copy")
+    (tmp_path / "copy/iter_6.pth").unlink()
+    result = train(watched(segmenter), work_dir="copy", resume=True, load_from=trained.checkpoint)
+    assert len(RATES) == 2 and result.checkpoint == tmp_path / "copy/iter_6.pth"
+
+
+def test_a_finished_run_is_only_scored(segmenter, trained):
+    shutil.copytree(trained.work_dir, "copy")
+    assert train(watched(segmenter), work_dir="copy", resume=True).metrics == trained.metrics
+    assert RATES == []
+
+
+def test_resuming_nothing_says_so(segmenter, capsys):
+    train(segmenter, resume=True, iters=1)
+    assert "no checkpoint, so this run starts afresh" in capsys.readouterr().out
+
+
+def test_weights_alone_cannot_be_resumed(segmenter, trained):
+    torch.save(stored(trained.checkpoint)["state_dict"], "weights.pth")
+    with pytest.raises(UserError, match="no optimiser state.*--load-from"):
+        train(segmenter, resume="weights.pth", work_dir="new")
+
+
+def test_another_batch_size_cannot_be_resumed(segmenter, trained):
+    with pytest.raises(UserError, match="images a step = 2, and this run has 4"):
+        train(segmenter, resume=trained.checkpoint, work_dir="new", batch_size=4)

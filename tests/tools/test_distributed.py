@@ -1,0 +1,85 @@
+"""Real processes on gloo."""
+
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from torch.testing import assert_close
+from toy_runs import CHECKOUT, run, stored
+
+from mmtex.apis import test
+from mmtex.cli.printing import format_scores
+
+pytestmark = pytest.mark.slow
+
+SPY = """
+import torch
+from mmengine.hooks import Hook
+from mmengine.registry import HOOKS
+
+@HOOKS.register_module()
+class Spy(Hook):
+    seen = []
+    def before_train_iter(self, runner, batch_idx, data_batch):
+        self.seen += [sample.img_path for sample in data_batch["data_samples"]]
+    def after_train(self, runner):
+        state = {"weights": runner.model.module.state_dict(), "seen": self.seen}
+        torch.save(state, f"rank{runner.rank}.pth")
+"""
+
+
+@pytest.fixture
+def spied(segmenter, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHON", sys.executable)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    Path("spy.py").write_text(SPY)
+    Path("my config.py").write_text(
+        f"_base_ = [{str(segmenter)!r}]\ncustom_imports = dict(imports=['spy'])\n"
+        "custom_hooks = [dict(type='Spy')]"
+    )
+    return "my config.py"
+
+
+def assert_the_ranks_agree():
+    first, second = stored("rank0.pth"), stored("rank1.pth")
+    assert first["seen"] != second["seen"]
+    assert_close(first["weights"], second["weights"], rtol=0, atol=0)
+    return first["weights"]
+
+
+def test_two_ranks_train_one_model_and_score_as_one_does(spied, segmenter, tmp_path):
+    out = run(CHECKOUT / "tools/dist_train.sh", spied, 2, "--work-dir", "my run").stdout
+    assert "4 in all (2 x 2 processes)" in out
+    assert_close(stored("my run/iter_3.pth")["state_dict"], assert_the_ranks_agree())
+
+    alone = format_scores(test(segmenter, "my run"))  # On three images.
+    assert f"Validation: {alone}" in out
+    script = CHECKOUT / "tools/dist_test.sh"
+    assert f"Test: {alone}" in run(script, segmenter, "my run", 2, "--show-dir", "shown").stdout
+    assert len(list(tmp_path.glob("shown/**/*.png"))) == 3
+
+
+def test_slurm_starts_one_torchrun_on_each_node(spied, tmp_path):
+    """Both "nodes" are this machine; srun and scontrol are stand-ins."""
+    stand_ins = {
+        "scontrol": "printf '127.0.0.1\\n127.0.0.1\\n'",
+        "srun": """
+echo "$@" > srun.txt
+while [[ $1 == --* ]]; do shift; done
+export SLURM_NNODES=2 SLURM_JOB_ID=7 SLURM_JOB_NODELIST='n[1-2]'
+SLURM_NODEID=1 "$@" & SLURM_NODEID=0 "$@" && wait $!""",
+    }
+    for name, script in stand_ins.items():
+        Path(name).write_text(f"#!/usr/bin/env bash\n{script}\n")
+        Path(name).chmod(0o755)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "GPUS": "2", "GPUS_PER_NODE": "1"}
+    command = CHECKOUT / "tools/slurm_train.sh", "main", "job", spied, "--no-validate"
+    run(*command, env={**os.environ, **env, "PORT": port}, stdin=subprocess.DEVNULL)
+    assert "--partition=main --job-name=job --nodes=2" in Path("srun.txt").read_text()
+    assert_the_ranks_agree()

@@ -1,0 +1,75 @@
+"""Data and configs that train in a second."""
+
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+def stock_folder(package):
+    return Path(import_module(package).__file__).parent / ".mim"
+
+
+def write_pairs(root, counts, size=(32, 32), classes=3):
+    """Noisy images whose brightness gives the label, in stripes."""
+    rng = np.random.default_rng(0)
+    for split, count in counts.items():
+        for kind in ("images", "masks"):
+            (root / kind / split).mkdir(parents=True)
+        for index in range(count):
+            mask = np.broadcast_to((np.arange(size[1]) // 8 + index) % classes, size)
+            image = mask[..., None] * 60 + rng.integers(0, 60, (*size, 3))
+            Image.fromarray(image.astype(np.uint8)).save(root / "images" / split / f"{index}.png")
+            Image.fromarray(mask.astype(np.uint8)).save(root / "masks" / split / f"{index}.png")
+    return root
+
+
+def write_segmenter(folder):
+    data = write_pairs(folder / "data", {"train": 5, "val": 3})
+    config = folder / "toy.py"
+    config.write_text(f"""
+_base_ = [{str(CHECKOUT / "configs/dsr/pspnet_tiny_dsr_mosaics.py")!r}]
+model = dict(
+    data_preprocessor=dict(size=(32, 32)),
+    backbone=dict(stem_channels=4, base_channels=4),
+    neck=dict(in_channels=32, channels=8, query_channels=4, kernel_size=3),
+    decode_head=dict(in_channels=32, channels=8, dropout_ratio=0.0),
+    auxiliary_head=dict(in_channels=16, channels=4, dropout_ratio=0.0),
+)
+def loader(split):
+    steps = ("LoadImageFromFile", "LoadAnnotations", "PackSegInputs")
+    return dict(dataset=dict(
+        _delete_=True, type="BaseSegDataset", data_root={str(data)!r}, img_suffix=".png",
+        data_prefix=dict(img_path="images/" + split, seg_map_path="masks/" + split),
+        metainfo=dict(classes=("dark", "grey", "light")),
+        pipeline=[dict(type=step) for step in steps],
+    ))
+train_dataloader = dict(batch_size=2, **loader("train"))
+val_dataloader = test_dataloader = loader("val")
+del loader
+recipe = dict(batch_size=2, iters=6)
+param_scheduler = [dict(type="PolyLR", power=0.9, eta_min=1e-4, end=6, by_epoch=False)]
+train_cfg = dict(max_iters=6, val_interval=6)
+default_hooks = dict(checkpoint=dict(interval=2), logger=dict(interval=1))
+""")
+    return config
+
+
+def stored(path):
+    return torch.load(path, map_location="cpu", weights_only=True)
+
+
+def run(*command, check=True, **options):
+    """Run a process; a Python file or ``-m`` runs in this interpreter."""
+    words = [str(word) for word in command]
+    if words[0].endswith(".py") or words[0] in ("-m", "-c"):
+        words.insert(0, sys.executable)
+    done = subprocess.run(words, capture_output=True, text=True, timeout=900, **options)
+    assert not check or done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done
