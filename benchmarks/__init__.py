@@ -1,0 +1,1 @@
+"""Speed and memory, each beside its alternative in one run. See docs/benchmarks.md."""
