@@ -1,4 +1,4 @@
-"""Puts the configs and tools into the wheel, where OpenMMLab packages keep them: ``.mim/``."""
+"""Puts the configs, tools and model index into the wheel, where OpenMMLab packages keep them: ``.mim/``."""
 
 import shutil
 from pathlib import Path
@@ -14,6 +14,7 @@ class BuildWithConfigs(build_py):
         shutil.rmtree(target, ignore_errors=True)
         for folder in ("configs", "tools"):
             shutil.copytree(folder, target / folder, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copy("model-index.yml", target)
 
 
 setup(cmdclass={"build_py": BuildWithConfigs})

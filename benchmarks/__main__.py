@@ -8,8 +8,16 @@ from importlib import import_module
 import torch
 
 from benchmarks.tables import describe_hardware, print_table
+from mmtex.engine.allocator import keep_freed_memory
 
-NAMES = ("dependence", "capture_primitives", "segmenters")
+NAMES = (
+    "dependence",
+    "capture_primitives",
+    "box_counting_dimension",
+    "segmenters",
+    "classifiers",
+    "complexity",
+)
 
 
 def main() -> int:
@@ -21,6 +29,7 @@ def main() -> int:
         parser.error(f"no benchmark is called {unknown.pop()}; choose from {', '.join(NAMES)}")
     os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # Or the profiler announces each use.
     device = torch.device(arguments.device)
+    keep_freed_memory()  # As the runner does. The baselines gain from it too.
     print(describe_hardware(device))
     met = True
     for name in arguments.names or NAMES:

@@ -23,14 +23,16 @@ def outputs_and_gradients(op, inputs, **options):
     return [out, *torch.autograd.grad(out, inputs, pull.to(out))]
 
 
-def assert_matches_literal(op, literal, inputs, device="cpu", dtype=torch.float64, **options):
+def assert_matches_literal(
+    op, literal, inputs, device="cpu", dtype=torch.float64, out_dtype=None, **options
+):
     if device == "mps" and dtype == torch.float64:
         dtype = torch.float32
     inputs = [x.to(dtype) for x in inputs]
     found = outputs_and_gradients(op, [x.to(device) for x in inputs], **options)
     expected = outputs_and_gradients(literal, [x.double() for x in inputs], **options)
+    assert [x.dtype for x in found] == [out_dtype or dtype] + [dtype] * len(inputs)
     for got, want in zip(found, expected, strict=True):
-        assert got.dtype == dtype
         slack = TOLERANCES[dtype] * max(float(want.detach().abs().max()), 1e-3)
         assert_close(got.cpu().double(), want, rtol=0, atol=slack)
 

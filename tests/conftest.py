@@ -60,6 +60,21 @@ def segmenter(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def classifier(tmp_path_factory):
+    """The config file of a very small CLASSNet+DSR, on a stand-in for FMD with 30 images."""
+    from toy_runs import write_classifier
+
+    return write_classifier(tmp_path_factory.mktemp("toy classifier"))
+
+
+@pytest.fixture(scope="session")
+def trained_classifier(classifier, tmp_path_factory):
+    from mmtex.apis import train
+
+    return train(classifier, work_dir=tmp_path_factory.mktemp("trained classifier"), split=2)
+
+
+@pytest.fixture(scope="session")
 def trained(segmenter, tmp_path_factory):
     from mmtex.apis import train
 

@@ -35,7 +35,7 @@ def test_a_wheel_and_a_git_url_both_install_a_working_command(tmp_path, real_dat
         for site in tmp_path.glob("from_*")
     ]
     assert listed[0] == listed[1]
-    assert set(shipped_configs()) <= {path.stem for path in listed[0]}
+    assert {"model-index", "metafile", *shipped_configs()} <= {path.stem for path in listed[0]}
 
     small = ["model.data_preprocessor.size=(64,64)"]
     small += ["train_dataloader.dataset.pipeline.3.crop_size=(64,64)"]

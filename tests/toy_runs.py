@@ -61,6 +61,39 @@ default_hooks = dict(checkpoint=dict(interval=2), logger=dict(interval=1))
     return config
 
 
+def write_classes(root, counts, size=(40, 48)):
+    """Noisy images whose brightness gives the class."""
+    rng = np.random.default_rng(0)
+    for label, (name, count) in enumerate(counts.items()):
+        (root / name).mkdir(parents=True)
+        for index in range(count):
+            image = label % 3 * 60 + rng.integers(0, 60, (*size, 3))
+            Image.fromarray(image.astype(np.uint8)).save(root / name / f"{index}.png")
+    return root
+
+
+def write_classifier(folder):
+    write_classes(folder / "FMD/image", dict.fromkeys(["fabric", "glass", "wood"], 10))
+    config = folder / "toy_classifier.py"
+    config.write_text(f"""
+_base_ = [{str(CHECKOUT / "configs/classnet/classnet_r18_dsr_fmd.py")!r}]
+model = dict(backbone=dict(name="test_resnet", init_cfg=None), head=dict(num_classes=None))
+steps = [
+    dict(type="mmtex.LoadImageFromFile"), dict(type="Resize", scale=32), dict(type="PackInputs")
+]
+train_dataloader = val_dataloader = test_dataloader = dict(
+    batch_size=9, num_workers=0, dataset=dict(data_root={str(folder / "FMD")!r}, pipeline=steps)
+)
+del steps
+recipe = dict(batch_size=9)
+optim_wrapper = dict(optimizer=dict(lr=0.02))
+param_scheduler = [dict(type="CosineAnnealingLR", T_max=2, convert_to_iter_based=True)]
+train_cfg = dict(max_epochs=2)
+default_hooks = dict(logger=dict(interval=1))
+""")
+    return config
+
+
 def stored(path):
     return torch.load(path, map_location="cpu", weights_only=True)
 

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from unittest.mock import patch
 
 from mmengine.config import Config
+from mmengine.registry import DATASETS, DefaultScope
 
 from mmtex import stack
 from mmtex.apis.overrides import apply_overrides
@@ -37,6 +38,7 @@ def load_config(
     config: ConfigSource,
     *,
     data_root: str | Path | None = None,
+    split: int | None = None,
     cfg_options: Mapping[str, Any] | None = None,
 ) -> Config:
     """Read a config, given as a path or the name of a shipped one.
@@ -44,6 +46,7 @@ def load_config(
     Args:
         config: A `Config` is copied.
         data_root: The folder of every data set in the config.
+        split: Which of their splits, from 1.
         cfg_options: Dotted keys and their new values. A key that nothing reads is refused, unless
             it starts with ``+``.
     """
@@ -55,7 +58,22 @@ def load_config(
     if (root := data_root or overridden_root) is not None:
         set_in_datasets(cfg, "data_root", str(Path(root).expanduser()))
     apply_overrides(cfg, options)
+    if split is not None:
+        set_split(cfg, split)
     return cfg
+
+
+def has_splits(cfg: Config) -> bool:
+    loaders = (cfg.get(name) or {} for name in LOADERS)
+    datasets = [dataset for loader in loaders for dataset in _datasets(loader.get("dataset"))]
+    return all(isinstance(dataset.get("split"), int) for dataset in datasets)
+
+
+def set_split(cfg: Config, split: int) -> None:
+    if has_splits(cfg):
+        set_in_datasets(cfg, "split", split)
+    elif split != 1:
+        raise UserError(f"There is no split {split}: the data of {cfg.filename} has only one.")
 
 
 def set_in_datasets(cfg: Config, key: str, value: Any) -> None:
@@ -64,6 +82,14 @@ def set_in_datasets(cfg: Config, key: str, value: Any) -> None:
             dataset[key] = value
     if key in cfg:
         cfg[key] = value
+
+
+def build_dataset(cfg: Config, purpose: str) -> Any:
+    """The data set of the ``train``, ``val`` or ``test`` loader."""
+    if (loader := cfg.get(f"{purpose}_dataloader")) is None:
+        raise UserError(f"{cfg.filename} has no {purpose}_dataloader.")
+    with DefaultScope.overwrite_default_scope(cfg.get("default_scope")):
+        return DATASETS.build(loader["dataset"])
 
 
 def config_name(cfg: Config) -> str:

@@ -132,7 +132,9 @@ def _unlisted_keys(path: list[str], kind: Any, scope: str | None) -> set[str]:
     if inspect.isclass(kind):
         keys |= _arguments(kind)
         if kind.__module__.startswith("mmtex.models"):  # These pass their options to a layer.
-            keys |= {"norm_cfg"}.union(*(_arguments(getattr(layers, n)) for n in layers.__all__))
+            keys |= {"norm_cfg", "out_indices"}.union(
+                *(_arguments(getattr(layers, n)) for n in layers.__all__)
+            )
     return keys
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from mmengine.config import Config
 
-from mmtex.apis.configs import ConfigSource, config_name, load_config
+from mmtex.apis.configs import ConfigSource, config_name, load_config, set_split
 from mmtex.apis.runs import build_runner, scores
+from mmtex.engine.checkpoint_files import read_checkpoint
 from mmtex.engine.weight_sources import locate
 from mmtex.errors import UserError
 
@@ -18,6 +19,7 @@ def test(
     *,
     data_root: str | Path | None = None,
     work_dir: str | Path | None = None,
+    split: int | None = None,
     tta: bool = False,
     show_dir: str | Path | None = None,
     out: str | Path | None = None,
@@ -32,6 +34,7 @@ def test(
         checkpoint: A file, a URL, or a work folder for its latest checkpoint.
         data_root: The data set's own folder.
         work_dir: For the log; by default ``work_dirs/NAME``.
+        split: Which of the data set's splits; by default the one that the model was trained on.
         tta: Average over the config's scales and flips.
         show_dir: Where to draw each image with its truth and prediction.
         out: Where to write a segmenter's predicted masks.
@@ -42,11 +45,12 @@ def test(
     Returns:
         The scores in percent, such as ``aAcc`` (pixel accuracy) and ``mIoU``.
     """
-    cfg = load_config(config, data_root=data_root, cfg_options=cfg_options)
+    cfg = load_config(config, data_root=data_root, split=split, cfg_options=cfg_options)
     if cfg.get("test_dataloader") is None:
         raise UserError(f"{cfg.filename} has no test_dataloader, so it cannot test a model.")
     if not (path := locate(checkpoint)).is_file():
         raise UserError(f"{checkpoint} is neither a checkpoint nor a folder that holds one.")
+    _keep_to_trained_split(cfg, path, split)
     for unused in ("train", "val"):  # So that only the test data need be present.
         cfg[f"{unused}_cfg"] = cfg[f"{unused}_dataloader"] = None
     cfg.optim_wrapper = cfg.param_scheduler = cfg.val_evaluator = None
@@ -71,6 +75,13 @@ def test(
 
 
 test.__test__ = False  # type: ignore[attr-defined]  # Or pytest collects it wherever it is imported.
+
+
+def _keep_to_trained_split(cfg: Config, checkpoint: Path, asked: int | None) -> None:
+    """Another split's test images are this model's training images."""
+    trained = read_checkpoint(checkpoint)["meta"].get("plan", {}).get("split")
+    if trained is not None and asked is None and "split" in cfg.test_dataloader.dataset:
+        set_split(cfg, trained)
 
 
 def _augment(cfg: Config) -> None:

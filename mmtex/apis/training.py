@@ -9,9 +9,8 @@ from typing import Any
 from mmengine import dist
 from mmengine.config import Config
 from mmengine.hooks import Hook
-from mmengine.registry import DATASETS, DefaultScope
 
-from mmtex.apis.configs import ConfigSource, load_config
+from mmtex.apis.configs import ConfigSource, build_dataset, load_config
 from mmtex.apis.runs import build_runner, default_work_dir, scores
 from mmtex.engine import schedule
 from mmtex.engine.checkpoint_files import latest_checkpoint
@@ -42,6 +41,7 @@ def train(
     iters: int | None = None,
     epochs: int | None = None,
     batch_size: int | None = None,
+    split: int | None = None,
     seed: int | None = None,
     resume: bool | str | Path = False,
     load_from: str | Path | None = None,
@@ -60,6 +60,7 @@ def train(
         iters: Train for this many steps, with the whole schedule rescaled.
         epochs: The same in epochs.
         batch_size: Images in each process's step. The recipe is adapted to the total.
+        split: Which of the data set's splits, from 1.
         seed: For the weights, the order of the data and its augmentation.
         resume: True continues from the work folder's latest checkpoint; a path, from that one.
         load_from: A whole model's weights to start from.
@@ -69,7 +70,7 @@ def train(
         launcher: As in mmengine. torchrun is recognised without it.
         cfg_options: Edits to the config, as in `load_config`.
     """
-    cfg = load_config(config, data_root=data_root, cfg_options=cfg_options)
+    cfg = load_config(config, data_root=data_root, split=split, cfg_options=cfg_options)
     if cfg.get("train_cfg") is None:
         raise UserError(f"{cfg.filename} has no train_cfg, so it cannot train a model.")
     for name, value in {"iters": iters, "epochs": epochs, "batch_size": batch_size}.items():
@@ -142,6 +143,5 @@ def _set_length(cfg: Config, iters: int | None, epochs: int | None) -> None:
 
 
 def _steps_an_epoch(cfg: Config) -> int:
-    with DefaultScope.overwrite_default_scope(cfg.get("default_scope")):
-        images = len(DATASETS.build(cfg.train_dataloader.dataset))
+    images = len(build_dataset(cfg, "train"))
     return math.ceil(images / (cfg.train_dataloader.batch_size * dist.get_world_size()))

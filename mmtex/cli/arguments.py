@@ -19,6 +19,7 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", help="a config file, or the name of a shipped config")
     add_config_arguments(parser)
+    parser.add_argument("--split", type=int, metavar="K", help="which of the data's splits, from 1")
     parser.add_argument("--work-dir", metavar="DIR", help="for logs and checkpoints")
     parser.add_argument("--amp", action="store_true", help="use mixed precision")
     parser.add_argument(

@@ -4,13 +4,20 @@ import argparse
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 from mmtex import __version__
-from mmtex.cli import configs, test, train
+from mmtex.cli import configs, crossval, data_fetch, test, train
 from mmtex.cli.failures import explain
 from mmtex.errors import Stopped
 
-COMMANDS = {"train": train, "test": test, "configs": configs}
+COMMANDS = {
+    "train": train,
+    "test": test,
+    "crossval": crossval,
+    "data": {"fetch": data_fetch},
+    "configs": configs,
+}
 
 # Upstream's remarks about features that these commands do not use.
 _NOISE = (
@@ -29,13 +36,21 @@ _NOISE = (
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="mmtex", description="Train and use texture models.")
     parser.add_argument("--version", action="version", version=f"mmtex {__version__}")
+    _add_commands(parser, COMMANDS)
+    return parser
+
+
+def _add_commands(parser: argparse.ArgumentParser, modules: dict[str, Any]) -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in COMMANDS.items():
+    for name, module in modules.items():
+        if isinstance(module, dict):
+            summary = f"{' or '.join(module).capitalize()} {name}."
+            _add_commands(commands.add_parser(name, help=summary), module)
+            continue
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.add_argument("--traceback", action="store_true", help="show an error's traceback")
         command.set_defaults(run=module.run)
-    return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:

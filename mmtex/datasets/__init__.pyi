@@ -1,2 +1,14 @@
 from .ade20k import ADE20K as ADE20K
+from .cub import CUB as CUB
+from .dtd import DTD as DTD
+from .fmd import FMD as FMD
+from .gtos import GTOS as GTOS
+from .gtos_mobile import GTOSMobile as GTOSMobile
+from .image_list import ImageList as ImageList
+from .kth_tips2 import KTHTIPS2b as KTHTIPS2b
+from .labelled_images import LabelledImages as LabelledImages
+from .labelled_images import Listing as Listing
+from .loading import LoadImageFromFile as LoadImageFromFile
+from .minc import MINC2500 as MINC2500
 from .mosaics import TextureMosaics as TextureMosaics
+from .stanford_cars import StanfordCars as StanfordCars

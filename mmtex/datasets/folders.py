@@ -3,6 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+# HEIC is listed so that such a file gets an error if Pillow cannot read it, and is not left out.
+IMAGE_SUFFIXES = frozenset(
+    {".avif", ".bmp", ".gif", ".heic", ".jfif", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm"}
+    | {".tif", ".tiff", ".webp"}
+)
+
 
 def entries(folder: Path) -> list[Path]:
     """A folder's contents by name, without what operating systems and notebooks leave there."""
@@ -21,3 +27,17 @@ def unwrap(folder: Path) -> Iterator[Path]:
         if len(inside := subfolders(folder)) != 1:
             return
         folder = inside[0]
+
+
+def image_files(folder: Path) -> list[Path]:
+    """The images in a folder and below it. Links are followed, unless they lead back up."""
+
+    def walk(here: Path, above: frozenset[Path]) -> Iterator[Path]:
+        if (real := here.resolve()) not in above:
+            for path in entries(here):
+                if path.suffix.lower() in IMAGE_SUFFIXES:
+                    yield path
+                elif path.is_dir():
+                    yield from walk(path, above | {real})
+
+    return list(walk(folder, frozenset()))

@@ -13,7 +13,7 @@ from mmtex.atomic import replacing
 
 CLASSES = ("brick", "grass", "gravel")
 SIZE = 128
-# Each split has its own columns of the 512 x 512 photographs, so the two share no pixel.
+# Each subset has its own columns of the 512 x 512 photographs, so the two share no pixel.
 COLUMNS = {"train": slice(0, 320), "val": slice(320, 512)}
 COUNTS = {"train": 400, "val": 48}
 
@@ -23,7 +23,7 @@ class TextureMosaics(BaseSegDataset):
 
     Args:
         data_root: Where to keep them.
-        split: ``train`` or ``val``.
+        subset: ``train`` or ``val``.
         **options: Those of mmseg's data sets.
     """
 
@@ -32,11 +32,11 @@ class TextureMosaics(BaseSegDataset):
         "palette": [[213, 94, 0], [0, 158, 115], [86, 180, 233]],
     }
 
-    def __init__(self, data_root: str, split: str, **options: Any) -> None:
-        if split not in COUNTS:
-            raise ValueError(f"split must be 'train' or 'val', got {split!r}.")
-        _write_missing(Path(data_root), split)
-        prefixes = {"img_path": f"images/{split}", "seg_map_path": f"masks/{split}"}
+    def __init__(self, data_root: str, subset: str, **options: Any) -> None:
+        if subset not in COUNTS:
+            raise ValueError(f"subset must be 'train' or 'val', got {subset!r}.")
+        _write_missing(Path(data_root), subset)
+        prefixes = {"img_path": f"images/{subset}", "seg_map_path": f"masks/{subset}"}
         super().__init__(data_root=data_root, data_prefix=prefixes, img_suffix=".png", **options)
 
 
@@ -56,12 +56,12 @@ def make_mosaic(
     return image.clip(0, 255).astype(np.uint8), labels[cells].astype(np.uint8)
 
 
-def _write_missing(root: Path, split: str) -> None:
-    names = [f"{split}/{index:03}.png" for index in range(COUNTS[split])]
+def _write_missing(root: Path, subset: str) -> None:
+    names = [f"{subset}/{index:03}.png" for index in range(COUNTS[subset])]
     if all((root / kind / name).exists() for name in names for kind in ("images", "masks")):
         return
-    textures = [getattr(photographs, name)()[:, COLUMNS[split]] for name in CLASSES]
-    rng = np.random.default_rng(list(COUNTS).index(split))
+    textures = [getattr(photographs, name)()[:, COLUMNS[subset]] for name in CLASSES]
+    rng = np.random.default_rng(list(COUNTS).index(subset))
     root.mkdir(parents=True, exist_ok=True)
     with FileLock(root / ".lock"):  # Every rank gets here at once.
         for name in names:

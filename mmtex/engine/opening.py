@@ -67,7 +67,9 @@ def describe_data(dataset: Any) -> str:
     classes = f" of {len(metainfo['classes'])} classes" if metainfo.get("classes") else ""
     root = f" in {dataset.data_root}" if getattr(dataset, "data_root", None) else ""
     caveat = f"; {metainfo['caveat']}" if metainfo.get("caveat") else ""
-    return f"{len(dataset)} images{classes}{root}{caveat}"
+    splits = getattr(dataset, "split_count", 1)
+    split = f", split {dataset.split} of {splits}" if splits > 1 else ""
+    return f"{len(dataset)} images{classes}{root}{split}{caveat}"
 
 
 def announce(runner: Any, title: str, facts: dict[str, str]) -> None:

@@ -9,7 +9,7 @@ from mmtex.engine.checkpoint_files import plain
 from mmtex.errors import UserError
 
 # What a step means depends on these, so they cannot change within a run.
-_FIXED = ("images a step", "optimiser", "steps an epoch")
+_FIXED = ("images a step", "optimiser", "steps an epoch", "split")
 
 
 def describe_plan(runner: Any) -> dict[str, Any]:
@@ -21,10 +21,16 @@ def describe_plan(runner: Any) -> dict[str, Any]:
         "images a step": getattr(loader.batch_sampler, "batch_size", 1) * runner.world_size,
         "optimiser": type(getattr(runner.optim_wrapper, "optimizer", None)).__name__,
         "steps an epoch": len(loader) if by_epoch else None,
+        "split": _numbered_split(loader.dataset),
         "steps": runner.max_iters,
         "optimiser settings": repr(plain([wrapper.get("optimizer"), wrapper.get("paramwise_cfg")])),
         "schedule": repr(plain(runner.cfg.get("param_scheduler"))),
     }
+
+
+def _numbered_split(dataset: Any) -> int | None:
+    split = getattr(dataset, "split", None)
+    return split if isinstance(split, int) else None
 
 
 def restore_training_state(runner: Any, checkpoint: dict[str, Any], source: str) -> list[str]:

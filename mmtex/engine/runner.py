@@ -25,6 +25,7 @@ from torch import nn
 import mmtex.registry  # noqa: F401  (registers the sources of weights)
 from mmtex.atomic import replacing
 from mmtex.engine import opening, weights
+from mmtex.engine.allocator import keep_freed_memory
 from mmtex.engine.checkpoint_files import latest_checkpoint, read_checkpoint
 from mmtex.engine.checkpoint_hook import CheckpointHook
 from mmtex.engine.classes import class_names, fit_heads, require_same_classes
@@ -58,6 +59,8 @@ class Runner(upstream.Runner):
         cfg = copy.deepcopy(cfg if isinstance(cfg, Config) else Config(cfg))
         vars(cfg)["_format_python_code"] = False  # yapf takes half a second, at every save too.
         join_process_group(cfg)
+        if get_device() == "cpu":
+            keep_freed_memory()
         training = cfg.get("train_cfg") is not None
         account = adapt_to_batch(cfg, dist.get_world_size()) if training else ""
         runner = super().from_cfg(cfg)
@@ -136,8 +139,14 @@ class Runner(upstream.Runner):
         if hasattr(self, "_pretrained_accounts"):
             self._start_training()
         elif self._load_from is not None:
-            self.load_checkpoint(self._load_from)
-            facts = {"device": opening.describe_device(self), "weights": str(self._load_from)}
+            checkpoint = self.load_checkpoint(self._load_from)
+            loader = self.test_dataloader if self._test_loop is not None else self.val_dataloader
+            self._check_split(checkpoint["meta"].get("plan", {}).get("split"), loader.dataset)
+            facts = {
+                "device": opening.describe_device(self),
+                "data": opening.describe_data(loader.dataset),
+                "weights": str(self._load_from),
+            }
             opening.announce(self, "Testing", facts)
 
     def load_checkpoint(self, filename: str, *_: Any, **__: Any) -> dict[str, Any]:
@@ -210,6 +219,13 @@ class Runner(upstream.Runner):
         self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
         weights.load_exactly(self._bare_model(), checkpoint["state_dict"], source)
         self._has_loaded = True
+
+    def _check_split(self, trained: int | None, dataset: Any) -> None:
+        if trained is not None and getattr(dataset, "split", trained) not in (trained, "test"):
+            raise UserError(
+                f"{self._load_from} was trained on split {trained}, whose training images include "
+                f"test images of split {dataset.split}. Test it with --split {trained}."
+            )
 
     def _find_resumed(self) -> None:
         """Pick the checkpoint to continue, or make sure that there is none to overwrite."""

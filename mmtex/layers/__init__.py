@@ -1,7 +1,32 @@
 """Modules made of the ops. They need torch alone."""
 
+from mmtex.layers.baselines import (
+    AveragePooling,
+    BilinearPooling,
+    DeepTENPooling,
+    DEPPooling,
+    HistNetPooling,
+)
+from mmtex.layers.cross_layer import CLASS
 from mmtex.layers.dependence_learning import DependenceLearning
 from mmtex.layers.dsr import DSR
+from mmtex.layers.dsr_pooling import DSRPooling, FeaturePool
+from mmtex.layers.encoding import Encoding
 from mmtex.layers.primitive_capturing import PrimitiveCapturing
+from mmtex.layers.soft_histogram import SoftHistogram
 
-__all__ = ["DSR", "DependenceLearning", "PrimitiveCapturing"]
+__all__ = [
+    "CLASS",
+    "DSR",
+    "AveragePooling",
+    "BilinearPooling",
+    "DEPPooling",
+    "DSRPooling",
+    "DeepTENPooling",
+    "DependenceLearning",
+    "Encoding",
+    "FeaturePool",
+    "HistNetPooling",
+    "PrimitiveCapturing",
+    "SoftHistogram",
+]

@@ -1,3 +1,16 @@
+from .class_head import CLASSHead as CLASSHead
+from .class_neck import CLASSNeck as CLASSNeck
+from .classifier import ImageClassifier as ImageClassifier
 from .dsr_head import DSRHead as DSRHead
 from .dsr_neck import DSRNeck as DSRNeck
 from .dsr_plugin import DSR as DSR
+from .poolings import AveragePooling as AveragePooling
+from .poolings import BilinearPooling as BilinearPooling
+from .poolings import CLASSPooling as CLASSPooling
+from .poolings import ConcatPooling as ConcatPooling
+from .poolings import DeepTENPooling as DeepTENPooling
+from .poolings import DEPPooling as DEPPooling
+from .poolings import DSRPooling as DSRPooling
+from .poolings import HistNetPooling as HistNetPooling
+from .poolings import Pooling as Pooling
+from .timm_backbone import TimmBackbone as TimmBackbone

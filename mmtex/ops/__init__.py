@@ -1,6 +1,14 @@
 """Functions on tensors. They need torch alone."""
 
+from mmtex.ops.backends import last_backends, use_backend
+from mmtex.ops.box_counting_dimension import box_counting_dimension
 from mmtex.ops.capture_primitives import capture_primitives
 from mmtex.ops.dependence import dependence
 
-__all__ = ["capture_primitives", "dependence"]
+__all__ = [
+    "box_counting_dimension",
+    "capture_primitives",
+    "dependence",
+    "last_backends",
+    "use_backend",
+]

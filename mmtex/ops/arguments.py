@@ -36,8 +36,11 @@ def working_dtype(*tensors: Tensor) -> torch.dtype:
     return reduce(torch.promote_types, (tensor.dtype for tensor in tensors), torch.float32)
 
 
+def layout_of(maps: Tensor) -> torch.memory_format:
+    channels_last = not maps.is_contiguous() and maps.stride(1) == 1
+    return torch.channels_last if channels_last else torch.contiguous_format
+
+
 def laid_out_like(result: Tensor, model: Tensor) -> Tensor:
     """Give a map the memory layout of another, as torch's own ops do."""
-    channels_last = not model.is_contiguous() and model.stride(1) == 1
-    layout = torch.channels_last if channels_last else torch.contiguous_format
-    return result.contiguous(memory_format=layout)
+    return result.contiguous(memory_format=layout_of(model))

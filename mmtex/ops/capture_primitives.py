@@ -1,14 +1,13 @@
 """Primitive capturing: eqs. 1 to 3 of Zhai et al., "Deep Structure-Revealed Network", CVPR 2020."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from mmtex.ops.arguments import check_attention_maps, check_floating, check_window, working_dtype
+from mmtex.ops.operators import differentiable
 from mmtex.ops.tiling import tiles
 
 Tile = tuple[slice, ...]  # Images, gates and rows.
@@ -39,47 +38,52 @@ def capture_primitives(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) 
     if bias.ndim != 4 or not len(bias) or bias.shape[1:3] != (gates, bias.shape[3]):
         raise ValueError(f"bias must be [D, {gates}, k, k], got {tuple(bias.shape)}.")
     check_window("The window of bias", bias.shape[3])
-    return _CapturePrimitives.apply(query, key, value, bias)
+    return _apply(query, key, value, bias)
 
 
-class _CapturePrimitives(torch.autograd.Function):
-    """Keeps only its inputs: the gates, D * k * k for each key, are formed again in backward.
+def _forward(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> list[Tensor]:
+    """A tile's tensors have the axes [image, direction, gate, channel of it, offset, pixel]."""
+    inputs = _Operands(query, key, value, bias)
+    (out,) = _allocate(query, key, value, bias)
+    for tile in inputs.tiles():
+        gates = _gates(inputs.distances(tile))
+        sums = _contract(gates, inputs.values.read(tile), dim=4)
+        torch.div(sums, inputs.area, out=inputs.part_of_output(out, tile))
+    return [out]
 
-    A tile's tensors share the axes [image, direction, gate, channel of the gate, offset, pixel].
-    """
 
-    @staticmethod
-    def forward(ctx: Any, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
-        ctx.save_for_backward(query, key, value, bias)
-        inputs = _Operands(query, key, value, bias)
-        out = value.new_empty(len(value), len(bias), *value.shape[1:])
-        for tile in inputs.tiles():
-            gates = _gates(inputs.distances(tile))
-            sums = _contract(gates, inputs.values.read(tile), dim=4)
-            torch.div(sums, inputs.area, out=inputs.part_of_output(out, tile))
-        return out
+def _backward(grad: Tensor, *tensors: Tensor) -> list[Tensor]:
+    inputs = _Operands(*tensors)
+    grads = _Operands(*(torch.zeros_like(tensor) for tensor in tensors))
+    for tile in inputs.tiles():
+        grad_sums = inputs.part_of_output(grad, tile).to(inputs.dtype).contiguous()
+        distances = inputs.distances(tile)
+        gates = _gates(distances)
+        grads.values.add(tile, _contract(gates, grad_sums, dim=1))
+        grad_gates = _contract(grad_sums, inputs.values.read(tile), dim=3)
+        slopes = gates.addcmul_(gates, gates, value=-1).mul_(distances)
+        grads.add_distances(tile, grad_gates.mul_(slopes))
+    # The constant factors were left out above: 1 / area, and -2 from the square.
+    scale = -2 / inputs.area
+    return [
+        grads.queries.maps() * -scale,
+        grads.keys.maps() * scale,
+        grads.values.maps() / inputs.area,
+        grads.bias.view_as(tensors[3]) * scale,
+    ]
 
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, ...]:
-        inputs = _Operands(*ctx.saved_tensors)
-        grads = _Operands(*(torch.zeros_like(tensor) for tensor in ctx.saved_tensors))
-        for tile in inputs.tiles():
-            grad_sums = inputs.part_of_output(grad, tile).to(inputs.dtype).contiguous()
-            distances = inputs.distances(tile)
-            gates = _gates(distances)
-            grads.values.add(tile, _contract(gates, grad_sums, dim=1))
-            grad_gates = _contract(grad_sums, inputs.values.read(tile), dim=3)
-            slopes = gates.addcmul_(gates, gates, value=-1).mul_(distances)
-            grads.add_distances(tile, grad_gates.mul_(slopes))
-        # The constant factors were left out above: 1 / area, and -2 from the square.
-        scale = -2 / inputs.area
-        return (
-            grads.queries.maps() * -scale,
-            grads.keys.maps() * scale,
-            grads.values.maps() / inputs.area,
-            grads.bias.view_as(ctx.saved_tensors[3]) * scale,
-        )
+
+def _allocate(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> list[Tensor]:
+    return [value.new_empty(value.shape[0], bias.shape[0], *value.shape[1:])]
+
+
+_apply = differentiable(
+    "capture_primitives",
+    "Tensor query, Tensor key, Tensor value, Tensor bias",
+    _forward,
+    _backward,
+    _allocate,
+)
 
 
 def _gates(distances: Tensor) -> Tensor:

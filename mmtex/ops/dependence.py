@@ -1,15 +1,27 @@
 """Dependence learning: eqs. 4 to 8 of Zhai et al., "Deep Structure-Revealed Network", CVPR 2020."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
-from mmtex.ops.arguments import check_attention_maps, check_window, laid_out_like, working_dtype
-from mmtex.ops.neighbours import inside_map, neighbour_dot, neighbour_sum, pixel_rows
+from mmtex.ops.arguments import (
+    check_attention_maps,
+    check_window,
+    laid_out_like,
+    layout_of,
+    working_dtype,
+)
+from mmtex.ops.neighbours import (
+    as_maps,
+    from_other_end,
+    inside_map,
+    neighbour_dot,
+    neighbour_sum,
+    pixel_rows,
+)
+from mmtex.ops.operators import differentiable
 from mmtex.ops.tiling import tiles
 
 
@@ -45,29 +57,13 @@ def dependence(
         [B, C, H, W], in the dtype and memory layout of ``value``.
     """
     check_attention_maps(query, key, value)
-    dtype = working_dtype(query, key, value)
     if kernel_size is None:
+        dtype = working_dtype(query, key, value)
         pooled = _whole_map(query.to(dtype), key.to(dtype), value.to(dtype), two_way, sharpness)
         return laid_out_like(pooled.to(value.dtype).expand_as(value), value)
 
     check_window("kernel_size", kernel_size)
-    batch, channels, height, width = value.shape
-    queries, keys, values = (pixel_rows(maps).to(dtype) for maps in (query, key, value))
-
-    # Overlapping windows share their pairs, so each pair is scored once.
-    span = 2 * kernel_size - 1
-    scores = neighbour_dot(queries, keys, span, width)
-    scores = scores.masked_fill(~inside_map(value, span), torch.finfo(dtype).min)
-
-    # Summing over i first leaves one weight for each value of a window.
-    inside = inside_map(value, kernel_size).to(dtype)
-    count = inside.sum((0, 1))
-    totals = _WeightTotals.apply(scores, inside.flatten(0, 1), width, two_way, sharpness)
-    if two_way:  # Each i outside the map added sigmoid(0).
-        totals = totals - (kernel_size**2 - count) / 2
-    out = neighbour_sum(totals.view_as(inside) * (inside / count), values, width)
-    out = out.to(value.dtype).view(batch, height, width, channels)
-    return laid_out_like(out.permute(0, 3, 1, 2), value)
+    return _apply(query, key, value, kernel_size, two_way, sharpness)
 
 
 def _whole_map(query: Tensor, key: Tensor, value: Tensor, two_way: bool, slope: float) -> Tensor:
@@ -78,47 +74,85 @@ def _whole_map(query: Tensor, key: Tensor, value: Tensor, two_way: bool, slope: 
         return (value.flatten(2) @ weights.mean(1).unsqueeze(2)).unsqueeze(3)
 
 
-class _WeightTotals(torch.autograd.Function):
-    """Pair scores [2k - 1, 2k - 1, N] -> the sum over i of w_ij, [k * k, N].
+def _forward(
+    query: Tensor, key: Tensor, value: Tensor, size: int, two_way: bool, sharpness: float
+) -> list[Tensor]:
+    pairs = _Pairs(query, key, value, size, two_way, sharpness)
+    totals = torch.empty_like(pairs.inside)
+    for tile in pairs.windows.tiles():
+        relations = pairs.windows.logits(tile).softmax(1).mul_(pairs.gain[:, None, tile])
+        totals[:, tile] = pairs.weights(relations).sum(0)
+    out = neighbour_sum(pairs.pooling_weights(totals), pairs.values, pairs.width)
+    return [as_maps(out, value)]
 
-    A tile's [i, j, pixel] relations are formed, reduced and dropped; backward forms them again.
-    Pixels come last, so every step vectorises and swapping i with j is free.
+
+def _backward(
+    grad: Tensor, query: Tensor, key: Tensor, value: Tensor, size: int, two_way: bool, slope: float
+) -> list[Tensor]:
+    pairs = _Pairs(query, key, value, size, two_way, slope)
+    width, grads = pairs.width, pixel_rows(grad).to(pairs.values.dtype)
+    grad_totals = neighbour_dot(grads, pairs.values, size, width).flatten(0, 1)
+    grad_totals = grad_totals * (pairs.inside / pairs.count)
+    totals = torch.empty_like(pairs.inside)
+    grad_windows = _Windows(torch.zeros_like(pairs.windows.scores()), width)
+    for tile in pairs.windows.tiles():
+        softmax = pairs.windows.logits(tile).softmax(1)
+        relations = softmax * pairs.gain[:, None, tile]
+        weights, pull = pairs.weights(relations), grad_totals[:, tile]
+        totals[:, tile] = weights.sum(0)
+        if two_way:  # r_ij raises w_ij and lowers w_ji by as much.
+            pull = weights.addcmul_(weights, weights, value=-1).mul_(pull - pull[:, None])
+        grad_logits = relations.mul_(pull)
+        grad_logits.addcmul_(softmax, grad_logits.sum(1, keepdim=True), value=-1)
+        grad_windows.add_logits(tile, grad_logits)
+    grad_scores = grad_windows.scores()
+    rows = (
+        neighbour_sum(grad_scores, pairs.keys, width),
+        neighbour_sum(from_other_end(grad_scores, width), pairs.queries, width),
+        neighbour_sum(from_other_end(pairs.pooling_weights(totals), width), grads, width),
+    )
+    return [as_maps(part, value) for part in rows]
+
+
+_apply = differentiable(
+    "dependence",
+    "Tensor query, Tensor key, Tensor value, int size, bool two_way, float sharpness",
+    _forward,
+    _backward,
+    lambda query, key, value, *_: [torch.empty_like(value, memory_format=layout_of(value))],
+)
+
+
+class _Pairs:
+    """What both passes start from. Overlapping windows share pairs, so each is scored once.
+
+    A tile's [i, j, pixel] relations are formed, reduced and dropped. Pixels come last, so every
+    step vectorises and swapping i with j is free.
     """
 
-    @staticmethod
-    def forward(
-        ctx: Any, scores: Tensor, inside: Tensor, width: int, two_way: bool, sharpness: float
-    ) -> Tensor:
-        windows = _Windows(scores, width)
-        ctx.save_for_backward(scores, inside)
-        ctx.options = width, two_way, sharpness
-        gain = inside * sharpness if two_way else inside
-        totals = torch.empty_like(inside)
-        for tile in windows.tiles():
-            weights = windows.logits(tile).softmax(1).mul_(gain[:, None, tile])
-            if two_way:
-                weights = (weights - weights.transpose(0, 1)).sigmoid_()
-            totals[:, tile] = weights.sum(0)
-        return totals
+    def __init__(
+        self, query: Tensor, key: Tensor, value: Tensor, size: int, two_way: bool, sharpness: float
+    ) -> None:
+        dtype, span = working_dtype(query, key, value), 2 * size - 1
+        self.size, self.width, self.two_way = size, value.shape[3], two_way
+        self.queries, self.keys, self.values = (
+            pixel_rows(x).to(dtype) for x in (query, key, value)
+        )
+        scores = neighbour_dot(self.queries, self.keys, span, self.width)
+        scores = scores.masked_fill(~inside_map(value, span), torch.finfo(dtype).min)
+        self.windows = _Windows(scores, self.width)
+        self.inside = inside_map(value, size).flatten(0, 1).to(dtype)
+        self.count = self.inside.sum(0)
+        self.gain = self.inside * sharpness if two_way else self.inside
 
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        scores, inside = ctx.saved_tensors
-        width, two_way, sharpness = ctx.options
-        windows, grad_windows = _Windows(scores, width), _Windows(torch.zeros_like(scores), width)
-        gain = inside * sharpness if two_way else inside
-        for tile in windows.tiles():
-            softmax = windows.logits(tile).softmax(1)
-            relations = softmax * gain[:, None, tile]
-            pull = grad[:, tile]
-            if two_way:  # r_ij raises w_ij and lowers w_ji by as much.
-                weights = (relations - relations.transpose(0, 1)).sigmoid_()
-                pull = weights.addcmul_(weights, weights, value=-1).mul_(pull - pull[:, None])
-            grad_logits = relations.mul_(pull)
-            grad_logits.addcmul_(softmax, grad_logits.sum(1, keepdim=True), value=-1)
-            grad_windows.add_logits(tile, grad_logits)
-        return grad_windows.scores(), None, None, None, None
+    def weights(self, relations: Tensor) -> Tensor:
+        return (relations - relations.transpose(0, 1)).sigmoid_() if self.two_way else relations
+
+    def pooling_weights(self, totals: Tensor) -> Tensor:
+        """From the sums of w_ij over i to one weight for each value of a window, [k, k, N]."""
+        if self.two_way:  # Each i outside the map added sigmoid(0).
+            totals = totals - (self.size**2 - self.count) / 2
+        return (totals * (self.inside / self.count)).unflatten(0, (self.size, self.size))
 
 
 class _Windows:

@@ -4,6 +4,8 @@ They are slow and need window-sized memory. The tests take them as the oracle an
 as the baseline, so they share no code with the ops.
 """
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -43,3 +45,39 @@ def dependence(
         weights = torch.sigmoid(sharpness * (weights - weights.mT))
     out = ((weights * inside) @ values).sum(2) / inside.sum(2)
     return out.mT.reshape(value.shape)
+
+
+def box_counting_dimension(
+    stack: Tensor,
+    window: int = 7,
+    scales: Sequence[int] = (1, 2, 3, 4),
+    eps: float = 1e-6,
+    integer: bool = False,
+) -> Tensor:
+    _, channels, depth, height, width = stack.shape
+    padded = F.pad(stack.flatten(1, 2), [window // 2] * 4, mode="replicate")
+    windows = F.unfold(padded, window).unflatten(1, (channels, depth, window, window))
+    windows = windows.permute(0, 1, 5, 3, 4, 2)  # [B, Z, pixels, rows, columns, T]
+
+    def extremes(cell: Tensor) -> tuple[Tensor, Tensor]:
+        return cell.flatten(3).max(3).values, cell.flatten(3).min(3).values
+
+    def ceil(x: Tensor) -> Tensor:
+        return x.ceil().detach() + (x - x.detach())
+
+    if integer:
+        top, floor = extremes(windows)
+    counts = []
+    for s in scales:
+        boxes = []
+        for cell in (cell for row in windows.split(s, 3) for cell in row.split(s, 4)):
+            high, low = extremes(cell)
+            if integer:
+                box = s * (top - floor + eps) / window
+                boxes.append(ceil((high - floor) / box) - ceil((low - floor) / box) + 1)
+            else:
+                boxes.append((high - low + eps) / s)
+        counts.append(torch.stack(boxes).sum(0))
+    x, y = -torch.tensor(scales).to(stack).log(), torch.stack(counts, 3).log()
+    x = x - x.mean()
+    return ((y * x).sum(3) / (x * x).sum()).unflatten(2, (height, width))

@@ -4,12 +4,9 @@ Pixels are the rows of an [N, C] matrix in batch, row, column order, so the neig
 (dy, dx) is ``dy * width + dx`` rows away. A run of pixels then meets one row of its windows in a
 small matrix product with a view of that matrix, and the wanted entries are its diagonals.
 Offsets that leave the map land on unrelated pixels: callers mask them with `inside_map`.
-
-The products run in place or with ``out=``, which autocast leaves in the dtype that it was given.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -23,6 +20,11 @@ def pixel_rows(maps: Tensor) -> Tensor:
     return maps.permute(0, 2, 3, 1).flatten(0, 2)
 
 
+def as_maps(rows: Tensor, model: Tensor) -> Tensor:
+    """The inverse of `pixel_rows`, for maps of the size of ``model``."""
+    return rows.view(len(model), *model.shape[2:], rows.shape[1]).permute(0, 3, 1, 2)
+
+
 def inside_map(maps: Tensor, size: int) -> Tensor:
     """Which positions of each pixel's window lie inside its map, as bool [size, size, N]."""
     batch, _, height, width = maps.shape
@@ -33,55 +35,33 @@ def inside_map(maps: Tensor, size: int) -> Tensor:
 
 def neighbour_dot(centres: Tensor, neighbours: Tensor, size: int, width: int) -> Tensor:
     """``out[o, p] = centres[p] . neighbours[p + o]``: two [N, C] -> [size, size, N]."""
-    return _NeighbourDot.apply(centres, neighbours, size, width)
+    pixels = len(centres)
+    runs = _pad_rows(centres, 0, -pixels % RUN).unflatten(0, (-1, RUN))
+    products = centres.new_empty(size, len(runs), RUN, RUN + size - 1)
+    for product, strip in zip(products, _strips(neighbours, size, width), strict=True):
+        torch.bmm(runs, strip.mT, out=product)
+    return _diagonals(products).flatten(2)[..., :pixels]
 
 
 def neighbour_sum(weights: Tensor, neighbours: Tensor, width: int) -> Tensor:
     """``out[p] = sum over o of weights[o, p] * neighbours[p + o]``: -> [N, C]."""
-    return _NeighbourSum.apply(weights, neighbours, width)
+    size, (pixels, channels) = len(weights), neighbours.shape
+    runs = F.pad(weights, (0, -pixels % RUN)).unflatten(2, (-1, RUN))
+    bands = weights.new_zeros(size, runs.shape[2], RUN, RUN + size - 1)
+    _diagonals(bands).copy_(runs)
+    out = weights.new_zeros(runs.shape[2], RUN, channels)
+    for band, strip in zip(bands, _strips(neighbours, size, width), strict=True):
+        out.baddbmm_(band, strip)
+    return out.flatten(0, 1)[:pixels]
 
 
-class _NeighbourDot(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, centres: Tensor, neighbours: Tensor, size: int, width: int) -> Tensor:
-        ctx.save_for_backward(centres, neighbours)
-        ctx.width = width
-        pixels = len(centres)
-        runs = _pad_rows(centres, 0, -pixels % RUN).unflatten(0, (-1, RUN))
-        products = centres.new_empty(size, len(runs), RUN, RUN + size - 1)
-        for product, strip in zip(products, _strips(neighbours, size, width), strict=True):
-            torch.bmm(runs, strip.mT, out=product)
-        return _diagonals(products).flatten(2)[..., :pixels]
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        centres, neighbours = ctx.saved_tensors
-        grad_centres = neighbour_sum(grad, neighbours, ctx.width)
-        grad_neighbours = neighbour_sum(_reversed(grad, ctx.width), centres, ctx.width)
-        return grad_centres, grad_neighbours, None, None
-
-
-class _NeighbourSum(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, weights: Tensor, neighbours: Tensor, width: int) -> Tensor:
-        ctx.save_for_backward(weights, neighbours)
-        ctx.width = width
-        size, (pixels, channels) = len(weights), neighbours.shape
-        runs = F.pad(weights, (0, -pixels % RUN)).unflatten(2, (-1, RUN))
-        bands = weights.new_zeros(size, runs.shape[2], RUN, RUN + size - 1)
-        _diagonals(bands).copy_(runs)
-        out = weights.new_zeros(runs.shape[2] * RUN, channels)
-        for band, strip in zip(bands, _strips(neighbours, size, width), strict=True):
-            out.view(-1, RUN, channels).baddbmm_(band, strip)
-        return out.resize_(pixels, channels)  # Autograd would forbid in-place edits to a slice.
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        weights, neighbours = ctx.saved_tensors
-        grad = grad.contiguous()
-        grad_weights = neighbour_dot(grad, neighbours, len(weights), ctx.width)
-        grad_neighbours = neighbour_sum(_reversed(weights, ctx.width), grad, ctx.width)
-        return grad_weights, grad_neighbours, None
+def from_other_end(weights: Tensor, width: int) -> Tensor:
+    """The same links seen from their other end: ``out[o, p] = weights[-o, p + o]``."""
+    size = len(weights)
+    reach = size // 2 * (width + 1)
+    padded = F.pad(weights.flip(0, 1), (reach, reach)).contiguous()
+    length = padded.shape[2]
+    return padded.as_strided(weights.shape, (size * length + width, length + 1, 1))
 
 
 def _pad_rows(rows: Tensor, before: int, after: int) -> Tensor:
@@ -103,12 +83,3 @@ def _diagonals(products: Tensor) -> Tensor:
     size, runs = products.shape[:2]
     per_row, per_run, per_pixel, _ = products.stride()
     return products.as_strided((size, size, runs, RUN), (per_row, 1, per_run, per_pixel + 1))
-
-
-def _reversed(weights: Tensor, width: int) -> Tensor:
-    """The same links seen from their other end: ``out[o, p] = weights[-o, p + o]``."""
-    size = len(weights)
-    reach = size // 2 * (width + 1)
-    padded = F.pad(weights.flip(0, 1), (reach, reach)).contiguous()
-    length = padded.shape[2]
-    return padded.as_strided(weights.shape, (size * length + width, length + 1, 1))

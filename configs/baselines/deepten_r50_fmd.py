@@ -1,0 +1,2 @@
+_base_ = ["gap_r50_fmd.py"]
+model = dict(neck=dict(type="mmtex.DeepTENPooling"))

@@ -1,0 +1,2 @@
+_base_ = ["gap_r18_dtd.py"]
+model = dict(neck=dict(type="mmtex.DEPPooling"))

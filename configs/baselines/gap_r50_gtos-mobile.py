@@ -1,0 +1,2 @@
+_base_ = ["gap_r18_gtos-mobile.py"]
+model = dict(backbone=dict(name="resnet50.tv_in1k"))

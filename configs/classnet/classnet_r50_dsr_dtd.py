@@ -1,0 +1,7 @@
+_base_ = ["../baselines/gap_r50_dtd.py"]
+model = dict(
+    neck=dict(
+        type="mmtex.ConcatPooling",
+        poolings=[dict(type="mmtex.DSRPooling"), dict(type="mmtex.CLASSPooling", average=False)],
+    )
+)

@@ -1,0 +1,2 @@
+_base_ = ["../baselines/gap_r50_gtos.py"]
+model = dict(neck=dict(type="mmtex.CLASSPooling"))

@@ -1,0 +1,2 @@
+_base_ = ["../baselines/gap_r18_fmd.py"]
+model = dict(neck=dict(type="mmtex.DSRPooling"))

@@ -1,0 +1,2 @@
+_base_ = ["../baselines/gap_r18_gtos-mobile.py"]
+model = dict(neck=dict(type="mmtex.DSRPooling"))

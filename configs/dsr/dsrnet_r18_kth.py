@@ -1,0 +1,2 @@
+_base_ = ["../baselines/gap_r18_kth.py"]
+model = dict(neck=dict(type="mmtex.DSRPooling"))

@@ -1,0 +1,2 @@
+_base_ = ["../baselines/gap_vgg19_minc.py"]
+model = dict(neck=dict(type="mmtex.DSRPooling"))

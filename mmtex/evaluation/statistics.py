@@ -1,0 +1,52 @@
+"""Summarising scores over splits and seeds."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from scipy.stats import t
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A mean, and the sample standard deviation, which one score does not have."""
+
+    mean: float
+    std: float | None
+
+    @classmethod
+    def of(cls, scores: Sequence[float]) -> "Spread":
+        return cls(statistics.fmean(scores), statistics.stdev(scores) if len(scores) > 1 else None)
+
+    def __str__(self) -> str:
+        return f"{self.mean:.2f}" + ("" if self.std is None else f" ± {self.std:.2f}")
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A mean paired difference, and its 95% Student's t interval, which one pair does not have."""
+
+    mean: float
+    interval: tuple[float, float] | None
+    pairs: int
+
+    @classmethod
+    def of(cls, scores: Sequence[Sequence[float]], base: Sequence[Sequence[float]]) -> "Difference":
+        """Compare two tables of scores, each with a row for a split and a column for a seed.
+
+        Seeds on one split share its test images, so they are averaged and count as one pair,
+        unless there is only one split.
+        """
+        rows = [
+            [a - b for a, b in zip(*pair, strict=True)] for pair in zip(scores, base, strict=True)
+        ]
+        gaps = rows[0] if len(rows) == 1 else [statistics.fmean(row) for row in rows]
+        spread = Spread.of(gaps)
+        if spread.std is None:
+            return cls(spread.mean, None, 1)
+        reach = float(t.ppf(0.975, len(gaps) - 1)) * spread.std / len(gaps) ** 0.5
+        return cls(spread.mean, (spread.mean - reach, spread.mean + reach), len(gaps))
+
+    def __str__(self) -> str:
+        interval = " ({:+.2f} to {:+.2f})".format(*self.interval) if self.interval else ""
+        return f"{self.mean:+.2f}{interval}"

@@ -1,0 +1,143 @@
+"""Any timm model as a backbone."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from difflib import get_close_matches
+from types import MappingProxyType
+from typing import Any
+from unittest.mock import patch
+
+import timm
+import torch
+import torch.nn.functional as F
+from mmengine.model import BaseModule
+from torch import Tensor, nn
+from torch.nn.modules.module import register_module_parameter_registration_hook
+
+from mmtex.engine.checkpoint_files import read_checkpoint
+from mmtex.engine.weight_sources import CHECKED, locate
+from mmtex.errors import UserError
+
+_OWN_WEIGHTS = MappingProxyType({"type": "Pretrained"})
+
+
+class TimmBackbone(BaseModule):
+    """Gives a timm model's stages as [B, C, H, W] maps at stride 4 or more.
+
+    Unlike mmpretrain's wrapper, it downloads nothing until ``init_weights``, so that a trained
+    model opens offline.
+
+    Args:
+        name: timm's name, with a tag to choose the weights: ``resnet18.tv_in1k``.
+        image_size: The input's side, for models that are built for one size, such as ViT.
+        init_cfg: By default the name's own weights. A ``checkpoint`` holds weights with timm's
+            keys. None leaves them random.
+        with_cp: Recompute activations in the backward pass, to save memory.
+        **options: Passed to ``timm.create_model``, such as ``out_indices`` or ``drop_path_rate``.
+    """
+
+    _is_init: bool
+
+    def __init__(
+        self,
+        name: str,
+        image_size: int = 224,
+        init_cfg: Mapping[str, Any] | None = _OWN_WEIGHTS,
+        with_cp: bool = False,
+        **options: Any,
+    ) -> None:
+        card = model_card(name)
+        super().__init__(init_cfg and dict(init_cfg))
+        if self.init_cfg and "checkpoint" not in self.init_cfg:
+            self.init_cfg["checkpoint"] = _own_weights(name, card)
+        self.name, self.image_size, self.options = name, image_size, options
+        if card.fixed_input_size:
+            options.setdefault("img_size", image_size)
+        self.mean, self.std = ([255 * x for x in values] for values in (card.mean, card.std))
+        self.net = timm.create_model(name, features_only=True, **options)
+        self.net.to(memory_format=torch.channels_last)
+        if with_cp:
+            self.net.set_grad_checkpointing()
+
+        self.strides = self.net.feature_info.reduction()
+        stem = getattr(self.net, "return_layers", {})
+        if "act1" in stem and "maxpool" in self.net and "layer1" in self.net:
+            stem["maxpool"], self.strides[0] = stem.pop("act1"), 4  # A ResNet's, after its pooling.
+        # Their stages are raw sums of residuals, and timm has cut off the final norm.
+        self.normalise = any(isinstance(module, nn.LayerNorm) for module in self.net.modules())
+
+    def init_weights(self) -> None:
+        if self.init_cfg and not self._is_init:
+            source = self.init_cfg["checkpoint"].removeprefix(CHECKED)
+            self.net.load_state_dict(self._converted(source))
+        self._is_init = True
+
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        channels_last = getattr(self.net, "output_fmt", None) == "NHWC"
+        images, maps = images.contiguous(memory_format=torch.channels_last), []
+        for x, stride in zip(self.net(images), self.strides, strict=True):
+            x = x.permute(0, 3, 1, 2) if channels_last else x
+            if stride < 4:
+                x = F.max_pool2d(x, 4 // stride, ceil_mode=True)
+            if self.normalise:
+                x = F.layer_norm(x.permute(0, 2, 3, 1), x.shape[1:2]).permute(0, 3, 1, 2)
+            maps.append(x)
+        return tuple(maps)
+
+    def _converted(self, source: str) -> dict[str, Tensor]:
+        """The weights under this net's keys. timm knows each family's renamings and resizings."""
+        overlay = {"state_dict": read_checkpoint(locate(source))["state_dict"]}
+        try:
+            with _watching_loads() as loaded:
+                net = timm.create_model(
+                    self.name, True, None, overlay, features_only=True, **self.options
+                )
+            if missing := [name for name, tensor in net.named_parameters() if tensor not in loaded]:
+                raise RuntimeError(f"it lacks {len(missing)} tensors, such as {missing[0]}.")
+        except (RuntimeError, KeyError) as error:
+            reason = " ".join(str(error).split())[:300]
+            raise UserError(
+                f"{source} does not hold the weights of {self.name}: {reason}"
+            ) from error
+        return net.state_dict()
+
+
+@contextmanager
+def _watching_loads() -> Iterator[set[Tensor]]:
+    """Collect the parameters that get loaded into modules built meanwhile.
+
+    timm loads leniently, and only logs what it missed or left over.
+    """
+    loaded: set[Tensor] = set()
+
+    def watch(module: nn.Module, name: str, _: Any) -> None:
+        def note(state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+            loaded.update([getattr(module, name)] if prefix + name in state else [])
+
+        module._register_load_state_dict_pre_hook(note)
+
+    logger = logging.getLogger("timm.models._builder")
+    with register_module_parameter_registration_hook(watch), patch.object(logger, "disabled", True):
+        yield loaded
+
+
+def model_card(name: str) -> Any:
+    """timm's record of a model's weights and preprocessing."""
+    if not timm.is_model(name):
+        nearest = get_close_matches(name, timm.list_pretrained(), n=3)
+        hint = f" Did you mean {' or '.join(nearest)}?" if nearest else ""
+        raise UserError(f"timm has no model called {name}.{hint}")
+    try:
+        return timm.get_pretrained_cfg(name) or timm.models.PretrainedCfg()
+    except RuntimeError:
+        tagged = ", ".join(timm.list_pretrained(f"{name.partition('.')[0]}.*")) or "none"
+        raise UserError(f"timm has no weights called {name}. It has: {tagged}.") from None
+
+
+def _own_weights(name: str, card: Any) -> str:
+    if card.hf_hub_id:
+        return "/".join(filter(None, ["hf:/", card.hf_hub_id, card.hf_hub_filename]))
+    if card.url:
+        return card.url
+    raise UserError(f"timm has no weights for {name}. Pass --backbone-weights FILE, or none.")
