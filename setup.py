@@ -1,4 +1,4 @@
-"""Puts the configs, tools and model index into the wheel, where OpenMMLab packages keep them: ``.mim/``."""
+"""Puts the configs, tools and model index where OpenMMLab wheels keep them: ``.mim/``."""
 
 import shutil
 from pathlib import Path

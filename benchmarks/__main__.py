@@ -14,9 +14,13 @@ NAMES = (
     "dependence",
     "capture_primitives",
     "box_counting_dimension",
+    "cross_entropy",
+    "modules",
+    "pipeline",
     "segmenters",
     "classifiers",
     "complexity",
+    "startup",
 )
 
 
@@ -30,6 +34,7 @@ def main() -> int:
     os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # Or the profiler announces each use.
     device = torch.device(arguments.device)
     keep_freed_memory()  # As the runner does. The baselines gain from it too.
+    torch.backends.cudnn.benchmark = True
     print(describe_hardware(device))
     met = True
     for name in arguments.names or NAMES:

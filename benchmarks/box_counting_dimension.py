@@ -10,7 +10,7 @@ from mmtex.ops import box_counting_dimension, literal
 
 
 def rows(device: torch.device) -> Iterator[Row]:
-    for batch, side, speedup in ((1, 56, 1), (8, 56, 60), (1, 112, 1)):
+    for batch, side, speedups in ((1, 56, None), (8, 56, (60, 20)), (1, 112, None)):
         stack = torch.randn(batch, 16, 5, side, side, device=device)
         forms = box_counting_dimension, literal.box_counting_dimension
-        yield compare(f"{batch} of {side} x {side}", *forms, [stack], speedup)
+        yield compare(f"{batch} of {side} x {side}", *forms, [stack], speedups)

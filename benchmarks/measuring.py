@@ -22,7 +22,9 @@ class Timing:
 
     def __str__(self) -> str:
         scale, unit = (1, "s") if self.median >= 1 else (1000, "ms")
-        median, low, high = (f"{scale * x:.3g}" for x in (self.median, self.low, self.high))
+        median, low, high = (
+            f"{float(f'{scale * x:.3g}'):g}" for x in (self.median, self.low, self.high)
+        )
         return f"{median} {unit} ({low} to {high})"
 
 

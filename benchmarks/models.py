@@ -12,6 +12,8 @@ from mmengine.optim import build_optim_wrapper
 from mmengine.registry import MODELS, DefaultScope
 from torch.utils.flop_counter import FlopCounterMode
 
+from mmtex.engine import acceleration
+
 warnings.filterwarnings("ignore", module="mm(cv|engine|seg|pretrain)")
 
 
@@ -25,7 +27,11 @@ class Trainee:
 
     def __post_init__(self) -> None:
         with DefaultScope.overwrite_default_scope(self.cfg.default_scope):
-            self.model = revert_sync_batchnorm(MODELS.build(self.cfg.model)).to(self.device)
+            model = revert_sync_batchnorm(MODELS.build(self.cfg.model)).to(self.device)
+            acceleration.accelerate_training(self.cfg)
+            self.model = acceleration.accelerate_model(model, self.cfg)
+            if self.cfg.get("compile"):
+                acceleration.compile_for_training(self.model)
             self.cfg.optim_wrapper.optimizer.lr = 1e-6  # So that no weight drifts to a denormal.
             self.optimiser = build_optim_wrapper(self.model, self.cfg.optim_wrapper)
 
@@ -36,11 +42,12 @@ class Trainee:
     @torch.no_grad()
     def predict(self) -> None:
         self.model.eval()
-        self.model.test_step(copy.deepcopy(self.batch))
+        with torch.autocast("cuda", enabled=self.device.type == "cuda"):
+            self.model.test_step(copy.deepcopy(self.batch))
 
     @torch.no_grad()
     def multiply_adds(self) -> float:
-        """In convolutions and matrix products, for one image: what papers call FLOPs."""
+        """In convolutions and linear layers, for one image: what papers call FLOPs."""
         self.model.eval()
         inputs = self.model.data_preprocessor(copy.deepcopy(self.batch))["inputs"]
         with FlopCounterMode(display=False) as counter:

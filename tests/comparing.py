@@ -4,6 +4,9 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from mmtex import ops
+from mmtex.ops import literal as literal_forms
+
 SIZES = [(1, 1), (1, 9), (6, 1), (2, 3), (7, 7), (9, 13)]
 LAYOUTS = {
     "contiguous": lambda x: x,
@@ -53,3 +56,27 @@ def bytes_kept_for_backward(function, *inputs):
     with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
         function(*(x.requires_grad_() for x in inputs))
     return sum(storages.values())
+
+
+def labelled_logits(coarse=(3, 4), fine=(17, 23), classes=5):
+    target = torch.randint(classes, (2, *fine))
+    return torch.randn(2, classes, *coarse), target.masked_fill(torch.rand(2, *fine) < 0.2, 255)
+
+
+def assert_loss_matches_literal(logits, target, device="cpu", dtype=torch.float32, **options):
+    hits = []
+
+    def loss_of(op):
+        def loss(x):
+            placed = {k: v.to(x.device) if torch.is_tensor(v) else v for k, v in options.items()}
+            total, correct = op(x, target.to(x.device), **placed)
+            hits.append(int(correct))
+            return total * 3
+
+        return loss
+
+    forms = loss_of(ops.upsampled_cross_entropy), loss_of(literal_forms.upsampled_cross_entropy)
+    assert_matches_literal(
+        *forms, [logits], device, dtype, torch.promote_types(dtype, torch.float32)
+    )
+    assert hits[0] == hits[1]

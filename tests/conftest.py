@@ -8,6 +8,9 @@ from types import SimpleNamespace
 import pytest
 import torch
 
+if not torch.cuda.is_available():  # Read when Triton is first imported.
+    os.environ["TRITON_INTERPRET"] = "1"
+
 DEVICES = ["cpu"]
 DEVICES += [pytest.param("cuda", marks=pytest.mark.gpu)] * torch.cuda.is_available()
 DEVICES += [pytest.param("mps", marks=pytest.mark.gpu)] * torch.backends.mps.is_available()

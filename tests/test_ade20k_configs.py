@@ -1,13 +1,16 @@
+import numpy as np
 import pytest
 import timm
 import torch
 from mmengine import Config
+from mmengine.dataset import pseudo_collate
 from mmengine.registry import MODELS, init_default_scope
 from safetensors.torch import load_file, save_file
 from torch.testing import assert_close
 from toy_runs import stock_folder, stored
 
 from mmtex.apis import load_config, train
+from mmtex.apis.configs import build_dataset
 from mmtex.engine import weights
 from mmtex.engine.weight_sources import locate
 
@@ -39,6 +42,7 @@ class TestEachFamily:
         assert ours.optim_wrapper.optimizer == theirs.optim_wrapper.optimizer
         assert (ours.param_scheduler, ours.train_cfg) == (theirs.param_scheduler, theirs.train_cfg)
         assert ours.recipe.batch_size == 4 * theirs.train_dataloader.batch_size
+        theirs.model.data_preprocessor.type = "mmtex.SegDataPreProcessor"
         assert ours.model.data_preprocessor == theirs.model.data_preprocessor
 
     def test_mmsegs_checkpoints_give_the_same_logits_with_a_new_dsr(self, family):
@@ -82,3 +86,17 @@ def test_trains_on_real_images_from_the_hubs_weights(family, real_data, capsys):
     pretrained = load_file(locate("hf://timm/resnet50.tv_in1k"))["layer4.2.conv2.weight"]
     assert_close(state["backbone.layer4.2.conv2.weight"], pretrained, rtol=0, atol=5e-3)
     assert state["neck.blocks.0.expand.norm.weight"].any()
+
+
+@pytest.mark.slow
+def test_the_pipeline_gives_mmsegs_batches_from_the_same_seed(real_data):
+    batches = []
+    for cfg in (load_config("pspnet_r50_dsr_ade20k"), stock("pspnet")):
+        dataset = build_dataset(
+            load_config(cfg, data_root=real_data / "ADEChallengeData2016"), "train"
+        )
+        np.random.seed(0)
+        samples = pseudo_collate([dataset[index % 7] for index in range(21)])
+        batch = build(Config({"model": cfg.model.data_preprocessor}))(samples, True)
+        batches.append((batch["inputs"], [x.gt_sem_seg.data for x in batch["data_samples"]]))
+    assert_close(*batches, rtol=0, atol=0)

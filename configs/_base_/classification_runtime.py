@@ -1,5 +1,6 @@
 default_scope = "mmpretrain"
 runner_type = "mmtex.Runner"
+accelerate = True  # On a GPU: bfloat16 and channels last.
 randomness = dict(seed=0)
 env_cfg = dict(
     cudnn_benchmark=True,

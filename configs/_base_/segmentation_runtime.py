@@ -1,5 +1,6 @@
 default_scope = "mmseg"
 runner_type = "mmtex.Runner"
+accelerate = True  # On a GPU: bfloat16 and channels last.
 randomness = dict(seed=0)
 env_cfg = dict(
     cudnn_benchmark=True,
@@ -19,9 +20,9 @@ val_cfg = dict(type="ValLoop")
 test_cfg = dict(type="TestLoop")
 val_evaluator = dict(type="IoUMetric", iou_metrics=["mIoU"])
 test_evaluator = val_evaluator
-tta_model = dict(type="SegTTAModel")
+tta_model = dict(type="mmtex.SegTTAModel")
 tta_pipeline = [
-    dict(type="LoadImageFromFile"),
+    dict(type="mmtex.LoadImageFromFile"),
     dict(
         type="TestTimeAug",
         transforms=[
@@ -30,7 +31,7 @@ tta_pipeline = [
                 for ratio in (0.5, 0.75, 1.0, 1.25, 1.5, 1.75)
             ],
             [dict(type="RandomFlip", prob=chance) for chance in (0.0, 1.0)],
-            [dict(type="LoadAnnotations")],
+            [dict(type="mmtex.LoadAnnotations")],
             [dict(type="PackSegInputs")],
         ],
     ),

@@ -18,7 +18,7 @@ from mmtex.errors import UserError
 _RUNNER_KEYS = {
     *("activation_checkpointing", "compile", "efficient_conv_bn_eval", "find_unused_parameters"),
     *("may_start_afresh", "model_wrapper_cfg", "recipe", "resume_from", "runner_type", "sync_bn"),
-    *("tta_model", "tta_pipeline"),
+    *("accelerate", "tta_model", "tta_pipeline"),
 }
 # The keys of the sections that name no type.
 _SECTION_KEYS = {
@@ -27,7 +27,7 @@ _SECTION_KEYS = {
     "auto_scale_lr": {"enable", "base_batch_size"},
     "optim_wrapper": {"accumulative_counts", "clip_grad", "constructor", "paramwise_cfg", "type"},
     "train_cfg": {"dynamic_intervals", "val_begin", "val_interval"},
-    "test_cfg": {"crop_size", "fp16", "mode", "stride"},
+    "test_cfg": {"crop_size", "fp16", "keep_logits", "mode", "stride"},
     "init_cfg": {"checkpoint", "prefix"},
     "default_hooks": {"checkpoint", "logger", "visualization"},
 }

@@ -1,4 +1,8 @@
 from .ade20k import ADE20K as ADE20K
+from .augmentation import PackSegInputs as PackSegInputs
+from .augmentation import PhotoMetricDistortion as PhotoMetricDistortion
+from .augmentation import RandomCrop as RandomCrop
+from .augmentation import RandomFlip as RandomFlip
 from .cub import CUB as CUB
 from .dtd import DTD as DTD
 from .fmd import FMD as FMD
@@ -8,7 +12,9 @@ from .image_list import ImageList as ImageList
 from .kth_tips2 import KTHTIPS2b as KTHTIPS2b
 from .labelled_images import LabelledImages as LabelledImages
 from .labelled_images import Listing as Listing
+from .loading import LoadAnnotations as LoadAnnotations
 from .loading import LoadImageFromFile as LoadImageFromFile
+from .masked_images import MaskedImages as MaskedImages
 from .minc import MINC2500 as MINC2500
 from .mosaics import TextureMosaics as TextureMosaics
 from .stanford_cars import StanfordCars as StanfordCars

@@ -10,10 +10,15 @@ IMAGE_SUFFIXES = frozenset(
 )
 
 
+def is_clutter(name: str) -> bool:
+    """Whether operating systems, file servers or notebooks leave things of this name."""
+    return name.startswith(".") or name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
+
+
 def entries(folder: Path) -> list[Path]:
-    """A folder's contents by name, without what operating systems and notebooks leave there."""
+    """A folder's contents by name, without the clutter."""
     names = (path.name for path in folder.iterdir()) if folder.is_dir() else ()
-    return [folder / n for n in sorted(names) if not n.startswith(".") and n != "__MACOSX"]
+    return [folder / n for n in sorted(names) if not is_clutter(n)]
 
 
 def subfolders(folder: Path) -> list[Path]:

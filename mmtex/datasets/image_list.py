@@ -46,14 +46,14 @@ class ImageList(LabelledImages):
                 f"list, such as {min(shared)}. Keep each on one side."
             )
         given = {label for _, label in train + test}
-        numbered = all(isinstance(label, int) for label in given)
-        if not numbered and any(isinstance(label, int) for label in given):
+        words = {label for label in given if isinstance(label, str)}
+        if words and words != given:
             raise UserError(
-                f"{self._file('train', self.split)} and its test list mix numbers and names as "
-                f"labels, such as {min(x for x in given if isinstance(x, str))!r}. Is that a header?"
+                f"{self._file('train', self.split)} and its test list mix numbers and names "
+                f"as labels, such as {min(words)!r}. Is that a header?"
             )
         labels = {label: index for index, label in enumerate(sorted(given))}
-        names = _folder_names(train + test) if numbered else {}
+        names = {} if words else _folder_names(train + test)
         chosen = train if self.training else test
         classes = [names.get(label, str(label)) for label in labels]
         return Listing(classes, [(path, labels[label]) for path, label in chosen])

@@ -1,12 +1,13 @@
 """Decoding images: the one way that training, testing and prediction all use."""
 
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from mmtex.errors import UserError
 
@@ -26,21 +27,39 @@ def opened(path: str | Path) -> Iterator[Image.Image]:
                 yield image
     except Image.DecompressionBombError:
         raise UserError(f"{path} has over {MAX_PIXELS:,} pixels. Scale or cut it.") from None
-    except (OSError, SyntaxError, ValueError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, struct.error) as error:
         reason = getattr(error, "strerror", None) or str(error).replace(f" '{path}'", "")
-        raise UserError(f"{path} cannot be read as an image: {reason}.") from error
+        raise UserError(
+            f"{path} cannot be read as an image: {reason}. Replace or remove it."
+        ) from error
+
+
+def orientation_of(image: Image.Image) -> int:
+    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    return orientation if orientation in range(1, 9) else 1
 
 
 def read_image(path: str | Path) -> np.ndarray:
     """A file's pixels as upright RGB, uint8 [H, W, 3]."""
+    return read_oriented(path)[0]
+
+
+def read_oriented(path: str | Path) -> tuple[np.ndarray, int]:
+    """`read_image`, and the EXIF orientation that it applied."""
     with opened(path) as image:
-        ImageOps.exif_transpose(image, in_place=True)
-        return to_rgb(image)
+        orientation = orientation_of(image)
+        return to_rgb(image), orientation
 
 
 def to_rgb(image: Image.Image) -> np.ndarray:
+    """An image's upright pixels. Transparency is dropped, as OpenCV and torchvision drop it."""
+    image.load()  # Pillow turns a TIFF as it loads it.
+    if orientation_of(image) != 1:
+        image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I;16"):  # Pillow's conversion clips these at 255.
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     elif image.mode in ("I", "F"):
-        raise ValueError("32-bit pixels have no fixed range; save it with 8 or 16 bits")
+        raise ValueError("32-bit pixels have no fixed range, so it needs 8 or 16 bits")
+    elif image.mode == "P":
+        image = image.convert("RGBA")
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))

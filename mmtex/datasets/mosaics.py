@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 from filelock import FileLock
-from mmseg.datasets import BaseSegDataset
 from PIL import Image
 from skimage import data as photographs
 
 from mmtex.atomic import replacing
+from mmtex.datasets.masked_images import MaskedImages
 
 CLASSES = ("brick", "grass", "gravel")
 SIZE = 128
@@ -18,7 +18,7 @@ COLUMNS = {"train": slice(0, 320), "val": slice(320, 512)}
 COUNTS = {"train": 400, "val": 48}
 
 
-class TextureMosaics(BaseSegDataset):
+class TextureMosaics(MaskedImages):
     """Voronoi mosaics of brick, grass and gravel, written to ``data_root`` when first needed.
 
     Args:

@@ -24,7 +24,7 @@ from torch import nn
 
 import mmtex.registry  # noqa: F401  (registers the sources of weights)
 from mmtex.atomic import replacing
-from mmtex.engine import opening, weights
+from mmtex.engine import acceleration, opening, weights
 from mmtex.engine.allocator import keep_freed_memory
 from mmtex.engine.checkpoint_files import latest_checkpoint, read_checkpoint
 from mmtex.engine.checkpoint_hook import CheckpointHook
@@ -44,7 +44,7 @@ _LOOPS = {"EpochBasedTrainLoop": EpochLoop, "IterBasedTrainLoop": IterLoop}
 class Runner(upstream.Runner):
     """mmengine's runner, made safe to leave alone for days. docs/training.md lists how it differs.
 
-    It reads three more keys from a config: ``recipe`` (see `mmtex.engine.recipe`),
+    It reads more keys from a config: ``recipe`` (see `mmtex.engine.recipe`), ``accelerate``,
     ``resume_from`` and ``may_start_afresh``.
     """
 
@@ -62,6 +62,8 @@ class Runner(upstream.Runner):
         if get_device() == "cpu":
             keep_freed_memory()
         training = cfg.get("train_cfg") is not None
+        if training:
+            acceleration.accelerate_training(cfg)
         account = adapt_to_batch(cfg, dist.get_world_size()) if training else ""
         runner = super().from_cfg(cfg)
         runner._batch_account = account
@@ -92,7 +94,7 @@ class Runner(upstream.Runner):
             dataset = DATASETS.build(dataset) if isinstance(dataset, dict) else dataset
             for description in (model, self.cfg.get("model", {})):
                 fit_heads(description, class_names(getattr(dataset, "metainfo", None)))
-        return super().build_model(model)
+        return acceleration.accelerate_model(super().build_model(model), self.cfg)
 
     def wrap_model(self, model_wrapper_cfg: Any, model: nn.Module) -> nn.Module:
         if self.distributed and get_device() == "cpu" and not is_model_wrapper(model):
@@ -180,6 +182,11 @@ class Runner(upstream.Runner):
             self._pretrained_accounts = weights.initialise(model, self._may_start_afresh())
         for tensor in model.state_dict().values():
             dist.broadcast(tensor)
+
+    def _maybe_compile(self, target: str) -> None:
+        if (options := self.cfg.get("compile")) not in (None, False):
+            settings = {} if options is True else options
+            acceleration.compile_for_training(self._bare_model(), **settings)
 
     def _start_training(self) -> None:
         if self._val_loop is not None:

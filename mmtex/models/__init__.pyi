@@ -4,6 +4,7 @@ from .classifier import ImageClassifier as ImageClassifier
 from .dsr_head import DSRHead as DSRHead
 from .dsr_neck import DSRNeck as DSRNeck
 from .dsr_plugin import DSR as DSR
+from .enc_head import EncHead as EncHead
 from .poolings import AveragePooling as AveragePooling
 from .poolings import BilinearPooling as BilinearPooling
 from .poolings import CLASSPooling as CLASSPooling
@@ -13,4 +14,8 @@ from .poolings import DEPPooling as DEPPooling
 from .poolings import DSRPooling as DSRPooling
 from .poolings import HistNetPooling as HistNetPooling
 from .poolings import Pooling as Pooling
+from .psp_head import PSPHead as PSPHead
+from .seg_preprocessor import SegDataPreProcessor as SegDataPreProcessor
+from .segmenter import EncoderDecoder as EncoderDecoder
+from .segmenter_tta import SegTTAModel as SegTTAModel
 from .timm_backbone import TimmBackbone as TimmBackbone

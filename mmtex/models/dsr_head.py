@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mmseg.models.decode_heads.decode_head import BaseDecodeHead
 from torch import Tensor
 
 from mmtex.models.dsr_plugin import DSR
+from mmtex.models.fused_loss import FusedLossHead
 
 
-class DSRHead(BaseDecodeHead):
+class DSRHead(FusedLossHead):
     """The DSR block on one level, then mmseg's classifier convolution.
 
     Args:

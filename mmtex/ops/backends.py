@@ -55,7 +55,8 @@ def run(
         raise ValueError(f"The back end must be auto, portable or triton, got {backend!r}.")
     obstacle = "it was asked for" if backend == "portable" else _obstacle(name, inputs, backend)
     if obstacle is None:
-        results = _run_checked(name, portable, inputs)
+        with torch.cuda.device_of(inputs[0]):  # Triton launches on the current GPU.
+            results = _run_checked(name, portable, inputs)
         if (obstacle := _failures.get(name)) is None:
             why = "it was asked for" if backend == "triton" else "the tensors are on a CUDA GPU"
             _choices[name] = Choice("triton", why)
@@ -110,19 +111,13 @@ def _run_checked(
         return expected  # An overflow proves nothing, and must reach the loss scaler as it is.
     for got, want in zip(found, expected, strict=True):
         # A few roundings of the coarser result, or those of a long float32 sum.
-        share = max(1e-3, *(4 * torch.finfo(tensor.dtype).eps for tensor in (got, want)))
-        gap, slack = (got - want).abs().max(), share * want.abs().max() + _floor(got)
-        if not gap <= slack:
+        coarse = max(torch.finfo(got.dtype), torch.finfo(want.dtype), key=lambda dtype: dtype.eps)
+        slack = max(1e-3, 4 * coarse.eps) * (want.abs().max() + coarse.tiny)
+        if not (gap := (got - want).abs().max()) <= slack:
             return _give_up(name, f"it differed from the portable code by {float(gap):.3g}")
     if any(bool(tensor.any()) for tensor in expected):  # A new block's first gradients are zero.
         _passed.add(kind)
     return found
-
-
-def _floor(tensor: Tensor) -> float:
-    """The step between a dtype's smallest numbers."""
-    limits = torch.finfo(tensor.dtype)
-    return limits.tiny * limits.eps
 
 
 def _describe(item: Any) -> Any:

@@ -81,3 +81,16 @@ def box_counting_dimension(
     x, y = -torch.tensor(scales).to(stack).log(), torch.stack(counts, 3).log()
     x = x - x.mean()
     return ((y * x).sum(3) / (x * x).sum()).unflatten(2, (height, width))
+
+
+def upsampled_cross_entropy(
+    logits: Tensor,
+    target: Tensor,
+    class_weight: Tensor | None = None,
+    ignore_index: int = 255,
+    align_corners: bool = False,
+) -> tuple[Tensor, Tensor]:
+    full = F.interpolate(logits, target.shape[1:], mode="bilinear", align_corners=align_corners)
+    weight = None if class_weight is None else class_weight.to(full)
+    loss = F.cross_entropy(full, target.long(), weight, ignore_index=ignore_index, reduction="sum")
+    return loss, ((full.argmax(1) == target) & (target != ignore_index)).sum()

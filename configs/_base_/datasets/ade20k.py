@@ -1,18 +1,20 @@
 data_root = "data/ade/ADEChallengeData2016"
 
 train_pipeline = [
-    dict(type="LoadImageFromFile"),
-    dict(type="LoadAnnotations"),
+    dict(type="mmtex.LoadImageFromFile"),
+    dict(type="mmtex.LoadAnnotations"),
     dict(type="RandomResize", scale=(2048, 512), ratio_range=(0.5, 2.0), keep_ratio=True),
-    dict(type="RandomCrop", crop_size=(512, 512), cat_max_ratio=0.75),
-    dict(type="RandomFlip", prob=0.5),
-    dict(type="PhotoMetricDistortion"),
-    dict(type="PackSegInputs"),
+    dict(type="mmtex.RandomCrop", crop_size=(512, 512), cat_max_ratio=0.75),
+    dict(type="mmtex.RandomFlip", prob=0.5),
+    dict(type="mmtex.PhotoMetricDistortion"),
+    dict(type="mmtex.PackSegInputs"),
 ]
 test_pipeline = [
-    dict(type="LoadImageFromFile"),
+    dict(type="mmtex.LoadImageFromFile"),
     dict(type="Resize", scale=(2048, 512), keep_ratio=True),
-    dict(type="LoadAnnotations"),  # After Resize: predictions are scored at the original size.
+    dict(
+        type="mmtex.LoadAnnotations"
+    ),  # After Resize: predictions are scored at the original size.
     dict(type="PackSegInputs"),
 ]
 

@@ -8,8 +8,8 @@ train_dataloader = dict(
         data_root=data_root,
         subset="train",
         pipeline=[
-            dict(type="LoadImageFromFile"),
-            dict(type="LoadAnnotations"),
+            dict(type="mmtex.LoadImageFromFile"),
+            dict(type="mmtex.LoadAnnotations"),
             dict(type="RandomFlip", prob=0.5),
             dict(type="PackSegInputs"),
         ],
@@ -23,8 +23,8 @@ val_dataloader = dict(
         data_root=data_root,
         subset="val",
         pipeline=[
-            dict(type="LoadImageFromFile"),
-            dict(type="LoadAnnotations"),
+            dict(type="mmtex.LoadImageFromFile"),
+            dict(type="mmtex.LoadAnnotations"),
             dict(type="PackSegInputs"),
         ],
     ),

@@ -1,7 +1,7 @@
 _base_ = ["dilated_r50.py"]
 model = dict(
     decode_head=dict(
-        type="EncHead",
+        type="mmtex.EncHead",
         in_channels=[512, 1024, 2048],
         in_index=(1, 2, 3),
         num_codes=32,

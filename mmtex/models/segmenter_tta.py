@@ -1,0 +1,23 @@
+"""Test-time augmentation of a segmenter."""
+
+from typing import Any
+
+from mmengine.structures import PixelData
+from mmseg.models import segmentors
+
+from mmtex.ops.resized_argmax import resized_argmax
+
+
+class SegTTAModel(segmentors.SegTTAModel):
+    """mmseg's average over views. That keeps each view's full-size logits, and this its coarse."""
+
+    def test_step(self, data: dict[str, list[Any]]) -> Any:
+        if not getattr(self.module, "predicts_in_tiles", False):
+            return super().test_step(data)
+        views = []
+        for inputs, samples in zip(data["inputs"], data["data_samples"], strict=True):
+            batch = self.module.data_preprocessor({"inputs": inputs, "data_samples": samples})
+            views.append(self.module.views(**batch))
+        for sample, *own in zip(batch["data_samples"], *views, strict=True):
+            sample.pred_sem_seg = PixelData(data=resized_argmax(own).unsqueeze(0))
+        return batch["data_samples"]
