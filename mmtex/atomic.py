@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mmtex.errors import UserError
@@ -29,5 +29,5 @@ def replacing(path: Path) -> Iterator[Path]:
             f"Could not write {path}: {error.strerror or error}. Earlier files are intact."
         ) from error
     finally:
-        if partial.exists():
+        with suppress(OSError):
             partial.unlink()

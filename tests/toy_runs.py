@@ -1,7 +1,10 @@
 """Data and configs that train in a second."""
 
+import os
+import resource
 import subprocess
 import sys
+import time
 from importlib import import_module
 from pathlib import Path
 
@@ -39,16 +42,16 @@ model = dict(
     data_preprocessor=dict(size=(32, 32)),
     backbone=dict(stem_channels=4, base_channels=4),
     neck=dict(in_channels=32, channels=8, query_channels=4, kernel_size=3),
-    decode_head=dict(in_channels=32, channels=8, dropout_ratio=0.0),
-    auxiliary_head=dict(in_channels=16, channels=4, dropout_ratio=0.0),
+    decode_head=dict(in_channels=32, channels=8),
+    auxiliary_head=dict(in_channels=16, channels=4),
 )
 def loader(split):
-    steps = ("LoadImageFromFile", "LoadAnnotations", "PackSegInputs")
+    steps = ("LoadImageFromFile", "LoadAnnotations", "PhotoMetricDistortion", "PackSegInputs")
     return dict(dataset=dict(
         _delete_=True, type="BaseSegDataset", data_root={str(data)!r}, img_suffix=".png",
         data_prefix=dict(img_path="images/" + split, seg_map_path="masks/" + split),
         metainfo=dict(classes=("dark", "grey", "light")),
-        pipeline=[dict(type=step) for step in steps],
+        pipeline=[dict(type=step) for step in steps if split == "train" or "Photo" not in step],
     ))
 train_dataloader = dict(batch_size=2, **loader("train"))
 val_dataloader = test_dataloader = loader("val")
@@ -103,6 +106,40 @@ def run(*command, check=True, **options):
     words = [str(word) for word in command]
     if words[0].endswith(".py") or words[0] in ("-m", "-c"):
         words.insert(0, sys.executable)
-    done = subprocess.run(words, capture_output=True, text=True, timeout=900, **options)
+    done = subprocess.run(words, capture_output=True, text=True, **{"timeout": 900, **options})
     assert not check or done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
     return done
+
+
+def train_in_child(config, words, pause, reached):
+    """The command line's training, with slow saves. It reports each step that it starts."""
+    from mmengine.hooks import Hook
+    from mmengine.registry import HOOKS
+
+    from mmtex.cli.main import main
+
+    @HOOKS.register_module()
+    class Report(Hook):
+        def before_train_iter(self, runner, **_):
+            reached.value = runner.iter + 1
+            if Path("disk is full").exists():
+                resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    os.setsid()  # A job of its own, as a shell makes one.
+    os.dup2(os.open("output.txt", os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 1)
+    os.dup2(1, 2)
+    torch.set_num_threads(1)
+    sync = os.fsync
+    os.fsync = lambda file: (time.sleep(pause), sync(file))
+    options = "custom_hooks=[{'type': 'Report'}]", "default_hooks.checkpoint.max_keep_ckpts=1"
+    sys.exit(main(["train", str(config), *words, "--cfg-options", *options]))
+
+
+# What a camera stores for each EXIF orientation, given the upright image.
+STORED = {2: 0, 3: 3, 4: 1, 5: 5, 6: 2, 7: 6, 8: 4}
+
+
+def save_turned(image, path, orientation, **options):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    image.transpose(Image.Transpose(STORED[orientation])).save(path, exif=exif, **options)

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 from matplotlib.font_manager import findfont
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 Colour = Sequence[int]
 GAP, LINE = 6, 22
@@ -15,6 +15,15 @@ OPACITY = 0.55
 @cache
 def _font() -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(findfont("DejaVu Sans"), 14)  # matplotlib ships it.
+
+
+def distinct_colours(count: int) -> list[list[int]]:
+    """Okabe and Ito's colour-blind palette, then hues a golden angle apart."""
+    first = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#f0e442"]
+    rest = [
+        f"hsv({n * 137.5 % 360:.0f},{55 + n % 2 * 40}%,{60 + n % 3 * 20}%)" for n in range(count)
+    ]
+    return [list(ImageColor.getrgb(name)) for name in (first + rest)[:count]]
 
 
 def tint(image: np.ndarray, mask: np.ndarray, palette: Sequence[Colour]) -> Image.Image:

@@ -18,11 +18,12 @@ from mmtex.errors import UserError
 _RUNNER_KEYS = {
     *("activation_checkpointing", "compile", "efficient_conv_bn_eval", "find_unused_parameters"),
     *("may_start_afresh", "model_wrapper_cfg", "recipe", "resume_from", "runner_type", "sync_bn"),
-    *("accelerate", "tta_model", "tta_pipeline"),
+    *("accelerate", "data_check", "tta_model", "tta_pipeline"),
 }
 # The keys of the sections that name no type.
 _SECTION_KEYS = {
     "randomness": {"seed", "deterministic", "diff_rank_seed"},
+    "data_check": {"allow_duplicates"},
     "recipe": {"batch_size", "iters"},
     "auto_scale_lr": {"enable", "base_batch_size"},
     "optim_wrapper": {"accumulative_counts", "clip_grad", "constructor", "paramwise_cfg", "type"},

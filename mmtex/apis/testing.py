@@ -6,9 +6,10 @@ from typing import Any
 
 from mmengine.config import Config
 
-from mmtex.apis.configs import ConfigSource, config_name, load_config, set_split
+from mmtex.apis.configs import ConfigSource, build_dataset, config_name, has_splits, load_config
 from mmtex.apis.runs import build_runner, scores
 from mmtex.engine.checkpoint_files import read_checkpoint
+from mmtex.engine.classes import class_names
 from mmtex.engine.weight_sources import locate
 from mmtex.errors import UserError
 
@@ -50,7 +51,7 @@ def test(
         raise UserError(f"{cfg.filename} has no test_dataloader, so it cannot test a model.")
     if not (path := locate(checkpoint)).is_file():
         raise UserError(f"{checkpoint} is neither a checkpoint nor a folder that holds one.")
-    _keep_to_trained_split(cfg, path, split)
+    _follow_checkpoint(cfg, read_checkpoint(path)["meta"], split)
     for unused in ("train", "val"):  # So that only the test data need be present.
         cfg[f"{unused}_cfg"] = cfg[f"{unused}_dataloader"] = None
     cfg.optim_wrapper = cfg.param_scheduler = cfg.val_evaluator = None
@@ -77,11 +78,13 @@ def test(
 test.__test__ = False  # type: ignore[attr-defined]  # Or pytest collects it wherever it is imported.
 
 
-def _keep_to_trained_split(cfg: Config, checkpoint: Path, asked: int | None) -> None:
-    """Another split's test images are this model's training images."""
-    trained = read_checkpoint(checkpoint)["meta"].get("plan", {}).get("split")
-    if trained is not None and asked is None and "split" in cfg.test_dataloader.dataset:
-        set_split(cfg, trained)
+def _follow_checkpoint(cfg: Config, meta: dict[str, Any], asked_split: int | None) -> None:
+    """Take its split, since another's test images are its training images, and its classes."""
+    dataset, plan = cfg.test_dataloader.dataset, meta.get("plan", {})
+    if dataset.get("type") == "mmtex.ImageFolder":
+        dataset.setdefault("classes", class_names(meta.get("dataset_meta")) or None)
+    if plan.get("split", 1) not in (None, 1) and asked_split is None and has_splits(cfg):
+        dataset.split = plan["split"] if build_dataset(cfg, "test").split_count > 1 else 1
 
 
 def _augment(cfg: Config) -> None:

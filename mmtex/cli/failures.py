@@ -11,6 +11,9 @@ _ADVICE = {
         "The data workers ran out of shared memory. Enlarge /dev/shm (docker run --shm-size 8g), "
         "or lower train_dataloader.num_workers with --cfg-options."
     ),
+    "No space left on device": (
+        "The disk is full. Saved checkpoints are intact: make room, then continue with --resume."
+    ),
 }
 
 

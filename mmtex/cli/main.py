@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mmtex import __version__
-from mmtex.cli import configs, crossval, data_fetch, test, train
+from mmtex.cli import configs, crossval, data_check, data_fetch, test, train
 from mmtex.cli.failures import explain
 from mmtex.errors import Stopped
 
@@ -15,7 +15,7 @@ COMMANDS = {
     "train": train,
     "test": test,
     "crossval": crossval,
-    "data": {"fetch": data_fetch},
+    "data": {"check": data_check, "fetch": data_fetch},
     "configs": configs,
 }
 

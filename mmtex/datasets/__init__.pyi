@@ -8,6 +8,7 @@ from .dtd import DTD as DTD
 from .fmd import FMD as FMD
 from .gtos import GTOS as GTOS
 from .gtos_mobile import GTOSMobile as GTOSMobile
+from .image_folder import ImageFolder as ImageFolder
 from .image_list import ImageList as ImageList
 from .kth_tips2 import KTHTIPS2b as KTHTIPS2b
 from .labelled_images import LabelledImages as LabelledImages
@@ -17,4 +18,5 @@ from .loading import LoadImageFromFile as LoadImageFromFile
 from .masked_images import MaskedImages as MaskedImages
 from .minc import MINC2500 as MINC2500
 from .mosaics import TextureMosaics as TextureMosaics
+from .segmentation_folder import SegmentationFolder as SegmentationFolder
 from .stanford_cars import StanfordCars as StanfordCars

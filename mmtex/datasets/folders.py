@@ -8,6 +8,9 @@ IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".gif", ".heic", ".jfif", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm"}
     | {".tif", ".tiff", ".webp"}
 )
+# The folders that can serve as each subset, best first.
+STAND_INS = {"train": ("train",), "val": ("val", "test"), "test": ("test", "val")}
+_SUBSET_NAMES = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 
 
 def is_clutter(name: str) -> bool:
@@ -23,6 +26,12 @@ def entries(folder: Path) -> list[Path]:
 
 def subfolders(folder: Path) -> list[Path]:
     return [path for path in entries(folder) if path.is_dir()]
+
+
+def subset_folders(folder: Path) -> dict[str, Path]:
+    """Its ``train``, ``val`` and ``test`` folders, under their usual spellings."""
+    named = {_SUBSET_NAMES.get(x.name.lower(), x.name.lower()): x for x in subfolders(folder)}
+    return {name: named[name] for name in STAND_INS if name in named}
 
 
 def unwrap(folder: Path) -> Iterator[Path]:

@@ -26,7 +26,7 @@ class LabelledImages(BaseDataset):
 
     Args:
         data_root: The data set's own folder.
-        subset: ``train`` or ``test``.
+        subset: ``train``, ``val`` or ``test``. Where there are only two, ``val`` means ``test``.
         split: Which of the protocol's splits, from 1.
         **options: Those of mmpretrain's data sets, such as ``pipeline``.
     """
@@ -35,10 +35,10 @@ class LabelledImages(BaseDataset):
     split_count = 1
 
     def __init__(self, data_root: str, subset: str, split: int = 1, **options: Any) -> None:
-        if subset not in ("train", "test"):
-            raise UserError(f"A data set's subset must be 'train' or 'test', not {subset!r}.")
+        if subset not in ("train", "val", "test"):
+            raise UserError(f"A data set's subset must be train, val or test, not {subset!r}.")
         self.root = self.find_root(Path(data_root).expanduser())
-        self.training, self.split = subset == "train", split
+        self.subset, self.training, self.split = subset, subset == "train", split
         if not 1 <= split <= self.split_count:
             raise UserError(
                 f"There is no split {split}: {type(self).__name__} in {data_root} has "

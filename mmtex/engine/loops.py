@@ -1,14 +1,14 @@
 """Training loops that resume at the exact batch, without loading the ones before it."""
 
-import os
 from collections.abc import Iterator
-from functools import partial
-from itertools import count, islice
+from itertools import count
 from typing import Any
 
 from mmengine.dataset import InfiniteSampler
 from mmengine.runner import EpochBasedTrainLoop, IterBasedTrainLoop
 from torch.utils.data import BatchSampler, DataLoader
+
+from mmtex.engine.batches import SeededBatches, seed_everything
 
 
 class EpochLoop(EpochBasedTrainLoop):
@@ -16,12 +16,14 @@ class EpochLoop(EpochBasedTrainLoop):
 
     def __init__(self, runner: Any, dataloader: Any, **options: Any) -> None:
         super().__init__(runner, _training_loader(runner, dataloader), **options)
+        self._batches = SeededBatches(self.dataloader, runner.seed, runner.rank)
 
     def run_epoch(self) -> None:
         self.runner.call_hook("before_train_epoch")
         self.runner.model.train()
         done = self._iter - self._epoch * len(self.dataloader)
-        for index, batch in enumerate(_batches_after(self.dataloader, done), done):
+        for index, batch in enumerate(self._batches.after(done, self._iter), done):
+            seed_everything(self.runner.seed, self.runner.rank, self._iter)
             self.run_iter(index, batch)
         self.runner.call_hook("after_train_epoch")
         self._epoch += 1
@@ -31,7 +33,11 @@ class IterLoop(IterBasedTrainLoop):
     """mmengine's loop, whose classic version loads and discards every batch already trained."""
 
     def __init__(self, runner: Any, dataloader: Any, **options: Any) -> None:
-        super().__init__(runner, _training_loader(runner, dataloader), **options)
+        loader = _training_loader(runner, dataloader)
+        self._batches = SeededBatches(loader, runner.seed, runner.rank)
+        workers, loader.num_workers = loader.num_workers, 0  # Upstream would start them, to no use.
+        super().__init__(runner, loader, **options)
+        loader.num_workers = workers
 
     def run(self) -> Any:
         self.runner.call_hook("before_train")
@@ -39,7 +45,9 @@ class IterLoop(IterBasedTrainLoop):
         self.dataloader_iterator = self._remaining_batches()
         while self.iter < self.max_iters and not self.stop_training:
             self.runner.model.train()
-            self.run_iter(next(self.dataloader_iterator))
+            batch = next(self.dataloader_iterator)
+            seed_everything(self.runner.seed, self.runner.rank, self.iter)
+            self.run_iter(batch)
             self._decide_current_val_interval()
             due = self.iter % self.val_interval == 0 or self.iter == self.max_iters
             if due and self.iter >= self.val_begin and self.runner.val_loop is not None:
@@ -51,14 +59,12 @@ class IterLoop(IterBasedTrainLoop):
     def _remaining_batches(self) -> Iterator[Any]:
         loader = self.dataloader
         sampler = getattr(loader.batch_sampler, "sampler", loader.sampler)
-        if isinstance(sampler, InfiniteSampler):
-            sampler.indices = sampler._indices_of_rank()  # Prefetching may have drawn from it.
-            yield from _batches_after(loader, self.iter)
-        passes, done = divmod(self.iter, len(loader))
+        endless = isinstance(sampler, InfiniteSampler)
+        passes, done = (0, self.iter) if endless else divmod(self.iter, len(loader))
         for epoch in count(passes):
             if hasattr(sampler, "set_epoch"):
                 sampler.set_epoch(epoch)
-            yield from _batches_after(loader, done if epoch == passes else 0)
+            yield from self._batches.after(done if epoch == passes else 0, self.iter)
 
 
 def _training_loader(runner: Any, dataloader: Any) -> DataLoader:
@@ -68,38 +74,4 @@ def _training_loader(runner: Any, dataloader: Any) -> DataLoader:
     if type(batches) is BatchSampler and len(batches) > 1:
         # Batch norm after a pooling cannot train on a last batch of one image.
         batches.drop_last |= len(loader.sampler) % batches.batch_size == 1
-    loader.worker_init_fn = partial(_start_worker, loader.worker_init_fn)
     return loader
-
-
-def _start_worker(initialise: Any, worker: int) -> None:
-    if hasattr(os, "setpgid"):
-        os.setpgid(0, 0)  # A signal to the job must leave it time to finish the step and save.
-    if initialise is not None:
-        initialise(worker)
-
-
-def _batches_after(loader: DataLoader, done: int) -> Iterator[Any]:
-    batches = loader.batch_sampler
-    if type(batches) is not BatchSampler:  # Its batches cannot be counted in indices.
-        yield from islice(loader, done, None)
-        return
-    sampler = batches.sampler
-    batches.sampler = _Tail(sampler, done * batches.batch_size)
-    try:
-        yield from loader
-    finally:
-        batches.sampler = sampler
-
-
-class _Tail:
-    """A sampler without its first indices. It keeps the length, which hooks take for an epoch's."""
-
-    def __init__(self, sampler: Any, start: int) -> None:
-        self.sampler, self.start = sampler, start
-
-    def __iter__(self) -> Iterator[int]:
-        return islice(self.sampler, self.start, None)
-
-    def __len__(self) -> int:
-        return len(self.sampler)

@@ -9,7 +9,7 @@ from mmtex.engine.checkpoint_files import plain
 from mmtex.errors import UserError
 
 # What a step means depends on these, so they cannot change within a run.
-_FIXED = ("images a step", "optimiser", "steps an epoch", "split")
+_FIXED = ("images a step", "optimiser", "steps an epoch", "split", "training images", "file list")
 
 
 def describe_plan(runner: Any) -> dict[str, Any]:
@@ -22,6 +22,8 @@ def describe_plan(runner: Any) -> dict[str, Any]:
         "optimiser": type(getattr(runner.optim_wrapper, "optimizer", None)).__name__,
         "steps an epoch": len(loader) if by_epoch else None,
         "split": _numbered_split(loader.dataset),
+        "training images": len(loader.dataset),
+        "file list": getattr(loader.dataset, "fingerprint", None),
         "steps": runner.max_iters,
         "optimiser settings": repr(plain([wrapper.get("optimizer"), wrapper.get("paramwise_cfg")])),
         "schedule": repr(plain(runner.cfg.get("param_scheduler"))),

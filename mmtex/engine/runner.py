@@ -29,6 +29,7 @@ from mmtex.engine.allocator import keep_freed_memory
 from mmtex.engine.checkpoint_files import latest_checkpoint, read_checkpoint
 from mmtex.engine.checkpoint_hook import CheckpointHook
 from mmtex.engine.classes import class_names, fit_heads, require_same_classes
+from mmtex.engine.data_check import require_sound_data, require_unseen
 from mmtex.engine.distributed import ShareBuffersHook, join_process_group
 from mmtex.engine.loops import EpochLoop, IterLoop
 from mmtex.engine.recipe import adapt_to_batch
@@ -37,6 +38,7 @@ from mmtex.engine.step_hooks import FiniteLossHook, StopSignalHook
 from mmtex.engine.weight_sources import locate
 from mmtex.errors import UserError
 
+LOCK_PATIENCE = 8  # Seconds. The data workers of a killed run hold its lock for up to five more.
 _RUN_NUMBERS = count()
 _LOOPS = {"EpochBasedTrainLoop": EpochLoop, "IterBasedTrainLoop": IterLoop}
 
@@ -45,7 +47,7 @@ class Runner(upstream.Runner):
     """mmengine's runner, made safe to leave alone for days. docs/training.md lists how it differs.
 
     It reads more keys from a config: ``recipe`` (see `mmtex.engine.recipe`), ``accelerate``,
-    ``resume_from`` and ``may_start_afresh``.
+    ``data_check``, ``resume_from`` and ``may_start_afresh``.
     """
 
     _has_loaded: bool
@@ -129,6 +131,7 @@ class Runner(upstream.Runner):
     def train(self) -> nn.Module:
         with self._holding_work_dir():
             self._find_resumed()
+            self._data_account = self._check_training_data()
             try:
                 return super().train()
             finally:
@@ -143,12 +146,13 @@ class Runner(upstream.Runner):
         elif self._load_from is not None:
             checkpoint = self.load_checkpoint(self._load_from)
             loader = self.test_dataloader if self._test_loop is not None else self.val_dataloader
-            self._check_split(checkpoint["meta"].get("plan", {}).get("split"), loader.dataset)
+            require_unseen(loader.dataset, checkpoint["meta"].get("plan", {}), str(self._load_from))
             facts = {
                 "device": opening.describe_device(self),
                 "data": opening.describe_data(loader.dataset),
                 "weights": str(self._load_from),
             }
+            facts |= require_sound_data({"test": loader.dataset}, self.cfg.get("data_check"))
             opening.announce(self, "Testing", facts)
 
     def load_checkpoint(self, filename: str, *_: Any, **__: Any) -> dict[str, Any]:
@@ -188,11 +192,16 @@ class Runner(upstream.Runner):
             settings = {} if options is True else options
             acceleration.compile_for_training(self._bare_model(), **settings)
 
-    def _start_training(self) -> None:
+    def _check_training_data(self) -> dict[str, str]:
+        subsets = {"train": self.train_dataloader.dataset}
         if self._val_loop is not None:
             train, val = (self._classes(x) for x in (self.train_dataloader, self.val_dataloader))
             require_same_classes(train, val, "The training data", "the validation data")
-        facts = opening.describe_training(self, self._batch_account)
+            subsets["val"] = self.val_dataloader.dataset
+        return require_sound_data(subsets, self.cfg.get("data_check"))
+
+    def _start_training(self) -> None:
+        facts = opening.describe_training(self, self._batch_account) | self._data_account
         if self._resumed:
             (path, checkpoint), self._resumed = self._resumed, None
             changed = restore_training_state(self, checkpoint, str(path))
@@ -227,13 +236,6 @@ class Runner(upstream.Runner):
         weights.load_exactly(self._bare_model(), checkpoint["state_dict"], source)
         self._has_loaded = True
 
-    def _check_split(self, trained: int | None, dataset: Any) -> None:
-        if trained is not None and getattr(dataset, "split", trained) not in (trained, "test"):
-            raise UserError(
-                f"{self._load_from} was trained on split {trained}, whose training images include "
-                f"test images of split {dataset.split}. Test it with --split {trained}."
-            )
-
     def _find_resumed(self) -> None:
         """Pick the checkpoint to continue, or make sure that there is none to overwrite."""
         savers = [hook for hook in self.hooks if isinstance(hook, CheckpointHook)]
@@ -259,7 +261,7 @@ class Runner(upstream.Runner):
         lock = FileLock(Path(self.work_dir, ".lock"))
         try:
             if dist.is_main_process():
-                lock.acquire(timeout=0)
+                lock.acquire(timeout=LOCK_PATIENCE)
         except Timeout:
             raise UserError(
                 f"Another run is training in {self.work_dir}. Choose another --work-dir."

@@ -42,7 +42,8 @@ def test_a_named_folder_with_a_run_is_left_as_it_is(segmenter, trained):
     assert len(files) == 4 and files == {path: path.read_bytes() for path in files}
 
 
-def test_a_folder_in_use_is_refused(segmenter, tmp_path):
+def test_a_folder_in_use_is_refused(segmenter, tmp_path, monkeypatch):
+    monkeypatch.setattr("mmtex.engine.runner.LOCK_PATIENCE", 0)
     with FileLock(tmp_path / ".lock"), pytest.raises(UserError, match="Another run is training"):
         train(segmenter, work_dir=tmp_path)
 

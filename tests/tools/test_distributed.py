@@ -83,3 +83,20 @@ SLURM_NODEID=1 "$@" & SLURM_NODEID=0 "$@" && wait $!""",
     run(*command, env={**os.environ, **env, "PORT": port}, stdin=subprocess.DEVNULL)
     assert "--partition=main --job-name=job --nodes=2" in Path("srun.txt").read_text()
     assert_the_ranks_agree()
+
+
+def test_a_rank_that_dies_ends_the_job_and_loses_no_checkpoint(spied):
+    Path("spy.py").write_text(
+        SPY
+        + """
+    def after_train_iter(self, runner, **_):
+        if runner.rank == 1 and runner.iter == 2:
+            import os
+            os.kill(os.getpid(), 9)
+"""
+    )
+    options = "--work-dir", "run", "--cfg-options", "recipe=None", "train_cfg.max_iters=10000"
+    assert run(
+        CHECKOUT / "tools/dist_train.sh", spied, 2, *options, check=False, timeout=120
+    ).returncode
+    assert stored("run/iter_2.pth")["meta"]["iter"] == 2 and not Path("run/iter_4.pth").exists()

@@ -1,0 +1,31 @@
+"""Read every file of a config's data, count the classes and list what is wrong."""
+
+import argparse
+from typing import Any
+
+from mmtex.cli.arguments import add_config_arguments, api_arguments
+from mmtex.cli.printing import print_table
+from mmtex.errors import UserError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("config", help="a config file, or the name of a shipped config")
+    add_config_arguments(parser)
+    parser.add_argument("--split", type=int, metavar="K", help="which of the data's splits, from 1")
+
+
+def run(**options: Any) -> int:
+    from mmtex.apis import check_data
+
+    report = check_data(**api_arguments(options))
+    if not report.counts:
+        raise UserError("This config reads no local files through LoadImageFromFile to check.")
+    header = ["class", *(f"{name} images" for name in report.counts)]
+    print_table(header, zip(report.classes, *report.counts.values(), strict=True))
+    problems = report.faults + report.flaws
+    print(*problems, sep="\n", end="\n" * bool(problems))
+    if not problems:
+        print("No faults.")
+    else:
+        print(f"Faults: {len(problems)}. Of those, {len(report.faults)} would stop training.")
+    return int(bool(problems))

@@ -1,0 +1,73 @@
+"""Training batches that depend on the seed and the step alone, so that a run resumes exactly."""
+
+import os
+import random
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.data import DataLoader, IterableDataset
+
+
+def seed_everything(*keys: int) -> None:
+    """Seed the generators that augmentation and dropout draw from."""
+    seed = int(np.random.SeedSequence(keys).generate_state(1)[0])
+    random.seed(seed)
+    np.random.seed(seed)
+    torch.default_generator.manual_seed(seed)
+    if torch.cuda.is_initialized():
+        torch.cuda.manual_seed(seed)
+
+
+class SeededBatches:
+    """Reads a loader's batches from any point on, with each sample's augmentation seeded.
+
+    Args:
+        loader: Gives the data, their order and the workers' settings.
+        keys: The run's seed and the process's rank.
+    """
+
+    def __init__(self, loader: DataLoader, *keys: int) -> None:
+        self.source, self.keys = loader, keys
+        self.skipped = self.step = 0
+        if loader.batch_sampler is None or isinstance(loader.dataset, IterableDataset):
+            self.loader = None
+            return
+        shared = ("num_workers", "collate_fn", "pin_memory", "timeout", "multiprocessing_context")
+        shared += ("prefetch_factor", "persistent_workers")  # type: ignore[assignment]
+        self.loader = DataLoader(
+            _SeededDataset(loader.dataset),  # type: ignore[arg-type]
+            batch_sampler=self,
+            worker_init_fn=partial(_start_worker, loader.worker_init_fn),
+            **{name: getattr(loader, name) for name in shared},
+        )
+
+    def after(self, skipped: int, step: int) -> Iterator[Any]:
+        """One pass without its first batches, which are not loaded. The next is for ``step``."""
+        self.skipped, self.step = skipped, step
+        return islice(self.source, skipped, None) if self.loader is None else iter(self.loader)
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        """As the batch sampler: each index, with the keys that seed its sample."""
+        remaining = islice(self.source.batch_sampler or (), self.skipped, None)
+        for step, batch in enumerate(remaining, self.step):
+            yield [(index, (*self.keys, step, place + 1)) for place, index in enumerate(batch)]
+
+
+class _SeededDataset:
+    def __init__(self, dataset: Any) -> None:
+        self.dataset = dataset
+
+    def __getitem__(self, item: tuple[Any, tuple[int, ...]]) -> Any:
+        seed_everything(*item[1])
+        return self.dataset[item[0]]
+
+
+def _start_worker(initialise: Any, worker: int) -> None:
+    if hasattr(os, "setpgid"):
+        os.setpgid(0, 0)  # A signal to the job must leave it time to finish the step and save.
+    if initialise is not None:
+        initialise(worker)

@@ -1,0 +1,155 @@
+"""Masks as people save them. Beside a fault that mmseg has, its own result is shown."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from mmseg.datasets import LoadAnnotations as StockLoadAnnotations
+from PIL import Image
+from toy_runs import STORED, save_turned
+
+from mmtex import datasets
+from mmtex.datasets.checking import check_datasets
+from mmtex.errors import UserError
+
+LABELS = np.random.default_rng(0).integers(3, size=(6, 9), dtype=np.uint8)
+PHOTO = Image.fromarray(np.repeat(LABELS[..., None] * 80, 3, 2))
+PALETTE = np.uint8([[0, 0, 0], [128, 0, 0], [0, 90, 200], [224, 224, 192]])
+
+
+def folder(*masks, classes="a\nb\nc", photo=PHOTO, **options):
+    for kind in ("images", "masks"):
+        Path("set", kind, "train").mkdir(parents=True, exist_ok=True)
+    Path("set/classes.txt").write_bytes(classes.encode())
+    for index, mask in enumerate(masks):
+        if photo is not None:
+            photo.save(f"set/images/train/{index}.png")
+        (Image.fromarray(mask) if isinstance(mask, np.ndarray) else mask).save(
+            f"set/masks/train/{index}.png"
+        )
+    pipeline = [datasets.LoadImageFromFile(), datasets.LoadAnnotations()]
+    return datasets.SegmentationFolder("set", "train", pipeline=pipeline, **options)
+
+
+def faults(dataset):
+    return "\n".join(check_datasets({"test": dataset}).faults)
+
+
+def assert_reads_as(dataset, *expected):
+    assert faults(dataset) == ""
+    np.testing.assert_equal([dataset[i]["gt_seg_map"] for i in range(len(dataset))], list(expected))
+
+
+def assert_refused(dataset, message):
+    with pytest.raises(UserError, match=message) as raised:
+        dataset[0]
+    assert faults(dataset) == str(raised.value)
+
+
+def stock_mask():
+    sample = dict(seg_map_path="set/masks/train/0.png", reduce_zero_label=False, seg_fields=[])
+    return StockLoadAnnotations()(sample)["gt_seg_map"]
+
+
+def indexed(indices, colours):
+    image = Image.fromarray(indices.astype(np.uint8))
+    image.putpalette(np.uint8(colours).tobytes())
+    return image
+
+
+@pytest.mark.parametrize(
+    "mask",
+    [
+        LABELS,
+        LABELS.astype(np.uint16),
+        Image.fromarray(LABELS).convert("RGB"),
+        Image.fromarray(LABELS).convert("RGBA"),
+        Image.fromarray(LABELS).convert("LA"),
+        indexed(LABELS, PALETTE),
+        indexed(LABELS, [[0] * 3, [128] * 3, [255] * 3]),
+        indexed(2 - LABELS, [[2] * 3, [1] * 3, [0] * 3]),  # As a PNG optimiser leaves a grey mask.
+    ],
+)
+def test_every_kind_of_mask_reads_as_the_clean_one(mask):
+    assert_reads_as(folder(mask, classes="\ufeffa \r\n\r\nb\r\nc\r\n"), LABELS)
+
+
+@pytest.mark.parametrize("kind", ["L", "1", "RGB", "P", "I;16"])
+def test_two_classes_of_0_and_255_are_background_and_foreground(kind):
+    binary = LABELS % 2
+    white = Image.fromarray(binary * 255)
+    mask = binary.astype(np.uint16) * 65535 if kind == "I;16" else white.convert(kind)
+    ones = np.ones_like(binary)
+    assert_reads_as(folder(mask, white, ones * 255, classes="a\nb"), binary, binary, ones)
+
+
+def test_255_stays_ignore_where_the_foreground_is_1():
+    full, sparse, blank = (
+        np.where(LABELS == 2, 255, LABELS),
+        LABELS % 2 * 255,
+        np.full_like(LABELS, 255),
+    )
+    assert_reads_as(folder(full, sparse, blank, classes="a\nb"), full, sparse, blank)
+
+
+def test_a_mix_of_the_two_conventions_asks_which_is_meant():
+    masks = LABELS % 2, LABELS % 2 * 255
+    with pytest.raises(
+        UserError, match="0.png marks the foreground with 1.*1.png holds only.*white"
+    ):
+        folder(*masks, classes="a\nb")
+    assert_reads_as(folder(*masks, classes="a\nb", white="foreground"), masks[0], masks[0])
+
+
+@pytest.mark.parametrize("value, dtype", [(3, np.uint8), (257, np.uint16)])
+def test_a_value_past_the_classes_is_named(value, dtype):
+    dataset = folder(np.where(LABELS == 2, value, LABELS.astype(dtype)).astype(dtype))
+    assert_refused(dataset, f"0.png holds the value {value}, but the 3 classes are 0 to 2")
+    assert stock_mask().max() == value % 256
+
+
+def test_another_size_is_named():
+    assert_refused(folder(LABELS[:5]), "0.png is 9 x 5, but its image is 9 x 6")
+    assert stock_mask().shape == (5, 9)
+
+
+def test_colour_masks_need_a_palette():
+    marked = np.where(np.eye(6, 9), 3, LABELS)
+    assert_refused(folder(PALETTE[marked]), "0.png is a colour mask.*palette.txt")
+    assert stock_mask().ndim == 3
+    Path("set/palette.txt").write_text("0 0 0\n128,0,0\n#005ac8\n")
+    assert_refused(folder(PALETTE[marked]), r"the colour \(224, 224, 192\)")
+    Path("set/palette.txt").write_text("0 0 0\n128,0,0\n#005ac8\n224 224 192")
+    expected = np.where(marked == 3, 255, marked)
+    assert_reads_as(folder(PALETTE[marked], indexed(3 - marked, PALETTE[::-1])), expected, expected)
+
+
+@pytest.mark.parametrize("orientation", STORED)
+@pytest.mark.parametrize("drawn", ["upright", "stored"])
+def test_a_mask_follows_its_turned_image(orientation, drawn):
+    mask = Image.fromarray(LABELS)
+    mask = mask if drawn == "upright" else mask.transpose(Image.Transpose(STORED[orientation]))
+    dataset = folder(mask)
+    save_turned(PHOTO, "set/images/train/0.png", orientation)
+    if orientation < 5:  # The sizes do not settle it.
+        assert_refused(dataset, "0.png fits its image both before and after.*mask_orientation")
+        dataset = folder(mask, photo=None, mask_orientation=drawn)
+    assert_reads_as(dataset, LABELS)
+    np.testing.assert_array_equal(dataset[0]["img"][..., 0], LABELS * 80)
+    assert np.array_equal(stock_mask(), LABELS) == (drawn == "upright")
+
+
+def test_a_mask_with_its_own_orientation_is_turned_by_that():
+    dataset = folder(LABELS)
+    for kind, image in (("images", PHOTO), ("masks", Image.fromarray(LABELS))):
+        save_turned(image, f"set/{kind}/train/0.png", 3)
+    assert_reads_as(dataset, LABELS)
+
+
+@pytest.mark.parametrize(
+    "classes, message",
+    [("crack", "2 to 255 classes, the background included"), ("a\nb\na", "'a' twice")],
+)
+def test_a_bad_class_list_is_named(classes, message):
+    with pytest.raises(UserError, match=message):
+        folder(LABELS, classes=classes)
