@@ -21,6 +21,9 @@ NAMES = (
     "classifiers",
     "complexity",
     "startup",
+    "fit",
+    "runner",
+    "data_check",
 )
 
 

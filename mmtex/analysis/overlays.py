@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
+import cv2
 import numpy as np
 from matplotlib.font_manager import findfont
 from PIL import Image, ImageColor, ImageDraw, ImageFont
@@ -46,15 +47,47 @@ def segmentation_sheet(
         })
         for image, masks in examples
     ]  # fmt: skip
-    areas = np.zeros(len(classes), int)
-    for mask in (mask for _, masks in examples for mask in masks.values()):
-        areas += np.bincount(mask.ravel(), minlength=len(classes))[: len(classes)]
-    shown = [label for label in np.argsort(-areas, kind="stable") if areas[label]]
     grid = _grid(panels, columns=2 if len(panels) > 3 else 1)
-    key = legend([(classes[label], palette[label]) for label in shown], grid.width)
-    sheet = Image.new("RGB", (max(grid.width, key.width), grid.height + key.height), "white")
-    sheet.paste(grid)
-    sheet.paste(key, (0, grid.height))
+    return _over_legend(
+        grid, [x for _, masks in examples for x in masks.values()], classes, palette
+    )
+
+
+def overlay_with_legend(
+    image: np.ndarray, mask: np.ndarray, classes: Sequence[str], palette: Sequence[Colour]
+) -> Image.Image:
+    """An image under its mask, no larger than a screen, over the classes that occur in it."""
+    image, mask = shrunk(image, mask, side=2048)
+    picture = tint(image, mask, palette)
+    return _over_legend(picture, [mask], classes, palette)
+
+
+def shrunk(image: np.ndarray, *masks: np.ndarray, side: int) -> list[np.ndarray]:
+    """An image and its masks, scaled down if need be to this longer side."""
+    if (ratio := side / max(image.shape[:2])) >= 1:
+        return [image, *masks]
+    size = [max(round(length * ratio), 1) for length in image.shape[1::-1]]
+    small = [cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT) for mask in masks]
+    return [cv2.resize(image, size, interpolation=cv2.INTER_AREA), *small]
+
+
+def classes_by_area(masks: Sequence[np.ndarray], count: int) -> list[int]:
+    """The labels below ``count`` that occur, largest first."""
+    areas = np.sum([np.bincount(x.ravel(), minlength=count)[:count] for x in masks], 0)
+    return [label for label in np.argsort(-areas, kind="stable").tolist() if areas[label]]
+
+
+def _over_legend(
+    picture: Image.Image,
+    masks: Sequence[np.ndarray],
+    classes: Sequence[str],
+    palette: Sequence[Colour],
+) -> Image.Image:
+    shown = classes_by_area(masks, len(classes))
+    key = legend([(classes[label], palette[label]) for label in shown], picture.width)
+    sheet = Image.new("RGB", (max(picture.width, key.width), picture.height + key.height), "white")
+    sheet.paste(picture)
+    sheet.paste(key, (0, picture.height))
     return sheet
 
 

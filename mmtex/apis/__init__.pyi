@@ -2,9 +2,15 @@ from .checking import check_data as check_data
 from .configs import load_config as load_config
 from .configs import shipped_configs as shipped_configs
 from .crossvalidation import crossval as crossval
+from .exporting import export as export
 from .fetching import fetch as fetch
+from .fitting import fit as fit
 from .model_index import register_models as register_models
+from .plugging import plug as plug
+from .prediction import predict as predict
+from .reporting import report as report
 from .stored_models import StoredModel as StoredModel
 from .stored_models import load_model as load_model
+from .synthesizing import synthesize as synthesize
 from .testing import test as test
 from .training import train as train

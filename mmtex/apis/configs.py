@@ -13,9 +13,13 @@ from mmengine.registry import DATASETS, DefaultScope
 
 from mmtex import stack
 from mmtex.apis.overrides import apply_overrides
+from mmtex.engine.checkpoint_files import latest_checkpoint, read_checkpoint
+from mmtex.engine.stored_config import stored_config
+from mmtex.engine.weight_sources import locate
 from mmtex.errors import UserError
 
 ConfigSource: TypeAlias = str | Path | Config
+CONFIG_SUFFIXES = (".py", ".json", ".yaml", ".yml")
 LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
 
 
@@ -44,13 +48,14 @@ def load_config(
     """Read a config, given as a path or the name of a shipped one.
 
     Args:
-        config: A `Config` is copied.
+        config: A `Config` is copied. A checkpoint or a work folder gives the config that it holds,
+            set to start from its weights.
         data_root: The folder of every data set in the config.
         split: Which of their splits, from 1.
         cfg_options: Dotted keys and their new values. A key that nothing reads is refused, unless
             it starts with ``+``.
     """
-    cfg = copy.deepcopy(config) if isinstance(config, Config) else _read(_find(config))
+    cfg = copy.deepcopy(config) if isinstance(config, Config) else _read(find_config(config))
     if cfg.get("default_scope") in ("mmseg", "mmpretrain"):
         stack.require(cfg.default_scope)
     options = dict(cfg_options or {})
@@ -84,6 +89,13 @@ def set_in_datasets(cfg: Config, key: str, value: Any) -> None:
         cfg[key] = value
 
 
+def set_backbone_weights(cfg: Config, source: str) -> None:
+    cfg.model.pop("pretrained", None)  # Stock configs' older spelling, which excludes init_cfg.
+    backbone = cfg.model.backbone
+    backbone.pop("pretrained", None)
+    backbone.init_cfg = None if source == "none" else {"type": "Pretrained", "checkpoint": source}
+
+
 def build_dataset(cfg: Config, purpose: str) -> Any:
     """The data set of the ``train``, ``val`` or ``test`` loader."""
     if (loader := cfg.get(f"{purpose}_dataloader")) is None:
@@ -107,9 +119,9 @@ def _datasets(dataset: dict[str, Any] | None) -> Iterator[dict[str, Any]]:
         yield from _datasets(item)
 
 
-def _find(config: str | Path) -> Path:
-    path = Path(config).expanduser()
-    if path.is_file():
+def find_config(config: str | Path) -> Path:
+    path = Path(_find_base(str(config), "")[0] if "::" in str(config) else config).expanduser()
+    if path.is_file() or latest_checkpoint(path):
         return path
     shipped = shipped_configs()
     # A path into the checkout's configs/ also works where mmtex is only installed.
@@ -121,12 +133,22 @@ def _find(config: str | Path) -> Path:
 
 
 def _read(path: Path) -> Config:
+    if path.suffix not in CONFIG_SUFFIXES:
+        return _of_checkpoint(path)
     try:
         # mmengine's own search for `_base_ = "mmseg::..."` fails on both stacks, and refuses mmtex.
         with patch.object(Config, "_get_cfg_path", _find_base):
             return Config.fromfile(str(path))
     except (OSError, SyntaxError, NameError, KeyError, TypeError, AttributeError, ValueError) as e:
         raise UserError(f"{path} cannot be read as a config: {e}") from e
+
+
+def _of_checkpoint(path: Path) -> Config:
+    cfg = stored_config(read_checkpoint(file := locate(path)), file)
+    for key in ("work_dir", "resume_from"):
+        cfg.pop(key, None)
+    cfg.load_from, cfg.resume = str(file), False
+    return Config(cfg.to_dict(), cfg_text=" ", filename=f"{path.resolve().stem}.py")
 
 
 def _find_base(base: str, child: str) -> tuple[str, str | None]:

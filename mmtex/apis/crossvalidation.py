@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import product
@@ -13,6 +12,7 @@ from mmengine import dist
 from mmengine.config import Config
 
 from mmtex.apis.configs import ConfigSource, build_dataset, config_name, load_config
+from mmtex.apis.runs import image_names
 from mmtex.apis.testing import test
 from mmtex.apis.training import train
 from mmtex.atomic import replacing
@@ -148,10 +148,7 @@ def _settings(section: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
 def _shared_test_images(configs: Mapping[str, Config], split: int) -> str:
     digests = {}
     for name, cfg in configs.items():
-        dataset = build_dataset(cfg, "test")
-        paths = [dataset.get_data_info(index)["img_path"] for index in range(len(dataset))]
-        root = os.path.commonpath(paths)
-        names = sorted(os.path.relpath(path, root) for path in paths)
+        names = sorted(image_names(build_dataset(cfg, "test")))
         digests[name] = hashlib.sha256(repr(names).encode()).hexdigest()[:12]
     first = next(iter(digests))
     for name, digest in digests.items():

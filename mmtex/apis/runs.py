@@ -1,5 +1,6 @@
 """What training and testing share: the work folder and the runner."""
 
+import os
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,13 @@ def build_runner(cfg: Config) -> Any:
     """mmtex's runner, unless the config names another."""
     cfg.setdefault("runner_type", "mmtex.Runner")
     return RUNNERS.build(cfg)
+
+
+def image_names(dataset: Any) -> list[str]:
+    """Its files, named so that a moved copy has the same."""
+    paths = [dataset.get_data_info(index)["img_path"] for index in range(len(dataset))]
+    root = os.path.commonpath(paths)
+    return [os.path.relpath(path, root) for path in paths]
 
 
 def scores(metrics: dict[str, Any]) -> dict[str, float]:

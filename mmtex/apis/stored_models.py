@@ -1,12 +1,10 @@
 """Opening a trained model from its checkpoint alone."""
 
-import ast
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 from mmengine.config import Config
@@ -14,16 +12,16 @@ from mmengine.dataset import Compose, pseudo_collate
 from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import MODELS, DefaultScope
 
-from mmtex import stack
-from mmtex.engine.checkpoint_files import read_checkpoint
+from mmtex import __version__, stack
+from mmtex.analysis.overlays import distinct_colours
+from mmtex.atomic import replacing
+from mmtex.engine.checkpoint_files import FORMAT_VERSION, read_checkpoint
 from mmtex.engine.classes import class_names
+from mmtex.engine.stored_config import stored_config
 from mmtex.engine.weight_sources import locate
 from mmtex.engine.weights import load_exactly
 from mmtex.errors import UserError
 
-_SCOPES = ("mmtex", "mmseg", "mmpretrain")
-# mmengine imports and calls any other dotted name.
-_REGISTERED = re.compile(rf"[\w/]+|({'|'.join(_SCOPES)})\.[A-Z]\w*")
 _READERS = ("LoadImageFromFile", "LoadAnnotations")
 
 
@@ -56,14 +54,36 @@ class StoredModel:
     def segments(self) -> bool:
         return hasattr(self.module, "decode_head")
 
-    def prepare(self, image: np.ndarray) -> dict[str, Any]:
+    @property
+    def colours(self) -> list[list[int]]:
+        return self.palette or distinct_colours(len(self.classes))
+
+    def prepare(self, image: np.ndarray, resize: bool = True) -> dict[str, Any]:
         """RGB pixels -> a sample, resized and cropped as in testing."""
         shapes = dict.fromkeys(("img_shape", "ori_shape"), image.shape[:2])
-        return self._pipeline({"img": np.ascontiguousarray(image[..., ::-1]), **shapes})
+        sample = {"img": cv2.cvtColor(image, cv2.COLOR_RGB2BGR), **shapes}
+        for step in self._pipeline.transforms:
+            sample = step(sample) if resize or "Resize" not in type(step).__name__ else sample
+        return sample
 
     def batch(self, samples: list[dict[str, Any]]) -> dict[str, Any]:
         """Samples -> normalised ``inputs`` and their ``data_samples``, on the model's device."""
         return self.module.data_preprocessor(pseudo_collate(samples))
+
+    def save(self) -> None:
+        meta = {
+            "mmtex_format": FORMAT_VERSION,
+            "mmtex_version": __version__,
+            "cfg": self.config.pretty_text,
+            "dataset_meta": {"classes": self.classes, "palette": self.palette},
+        }
+        state = {name: tensor.cpu() for name, tensor in self.module.state_dict().items()}
+        with replacing(self.checkpoint) as partial, partial.open("wb") as file:
+            torch.save({"meta": meta, "state_dict": state}, file)
+
+
+def default_device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def load_model(model: str | Path, device: str | None = None) -> StoredModel:
@@ -77,58 +97,14 @@ def load_model(model: str | Path, device: str | None = None) -> StoredModel:
         raise UserError(f"{model} is neither a checkpoint nor a folder that holds one.")
     checkpoint = read_checkpoint(path)
     meta = checkpoint["meta"]
-    if not isinstance(meta.get("cfg"), str):
-        raise UserError(
-            f"{path} holds weights but no config. Use a checkpoint that training wrote."
-        )
-    cfg = _parse_config(meta["cfg"], path)
+    cfg = stored_config(checkpoint, path)
     stack.require(cfg.default_scope)
     cfg.model.setdefault("data_preprocessor", cfg.get("data_preprocessor"))
     with DefaultScope.overwrite_default_scope(cfg.default_scope):
         module = revert_sync_batchnorm(MODELS.build(cfg.model))
     load_exactly(module, checkpoint["state_dict"], str(path))
-    module.to(device or ("cuda" if torch.cuda.is_available() else "cpu")).eval()
+    module.to(device or default_device()).eval()
     about = meta.get("dataset_meta") or {}
-    return StoredModel(module, cfg, class_names(about), about.get("palette"), path)
-
-
-def _parse_config(text: str, source: Path) -> Config:
-    def value(node: ast.expr) -> Any:
-        match node:
-            case ast.Call(func=ast.Name(id="dict"), args=args, keywords=keywords):
-                return dict(*map(value, args), **{str(k.arg): value(k.value) for k in keywords})
-            case ast.Dict(keys=keys, values=values):
-                return {value(k): value(v) for k, v in zip(keys, values, strict=True) if k}
-            case ast.List(elts=items) | ast.Tuple(elts=items):
-                return (list if isinstance(node, ast.List) else tuple)(map(value, items))
-            case ast.Name(id="inf"):
-                return float("inf")
-        return ast.literal_eval(node)
-
-    try:
-        statements: list[Any] = ast.parse(text).body
-        content = {line.targets[0].id: value(line.value) for line in statements}
-    except (SyntaxError, ValueError, TypeError, AttributeError) as error:
-        raise UserError(
-            f"The config in {source} is not plain data, so it is not opened."
-        ) from error
-    used = [
-        content.get(key)
-        for key in ("model", "data_preprocessor", "val_dataloader", "test_dataloader")
-    ]
-    for key, name in [("_scope_", content.get("default_scope")), *_names(used)]:
-        if not (name in _SCOPES if key == "_scope_" else _REGISTERED.fullmatch(str(name))):
-            raise UserError(
-                f"The config in {source} names {name}, which is no part of mmtex, mmseg or "
-                "mmpretrain. If you trust it, use `mmtex test` with its config file."
-            )
-    return Config(content)
-
-
-def _names(node: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(node, dict):
-        yield from ((key, node[key]) for key in ("type", "_scope_") if key in node)
-    for child in (
-        node.values() if isinstance(node, dict) else node if isinstance(node, list | tuple) else ()
-    ):
-        yield from _names(child)
+    if not (classes := class_names(about)):
+        raise UserError(f"{path} does not name its classes. Use a checkpoint that training wrote.")
+    return StoredModel(module, cfg, classes, about.get("palette"), path)

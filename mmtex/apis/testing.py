@@ -51,7 +51,7 @@ def test(
         raise UserError(f"{cfg.filename} has no test_dataloader, so it cannot test a model.")
     if not (path := locate(checkpoint)).is_file():
         raise UserError(f"{checkpoint} is neither a checkpoint nor a folder that holds one.")
-    _follow_checkpoint(cfg, read_checkpoint(path)["meta"], split)
+    follow_checkpoint(cfg, read_checkpoint(path)["meta"], split)
     for unused in ("train", "val"):  # So that only the test data need be present.
         cfg[f"{unused}_cfg"] = cfg[f"{unused}_dataloader"] = None
     cfg.optim_wrapper = cfg.param_scheduler = cfg.val_evaluator = None
@@ -78,7 +78,7 @@ def test(
 test.__test__ = False  # type: ignore[attr-defined]  # Or pytest collects it wherever it is imported.
 
 
-def _follow_checkpoint(cfg: Config, meta: dict[str, Any], asked_split: int | None) -> None:
+def follow_checkpoint(cfg: Config, meta: dict[str, Any], asked_split: int | None) -> None:
     """Take its split, since another's test images are its training images, and its classes."""
     dataset, plan = cfg.test_dataloader.dataset, meta.get("plan", {})
     if dataset.get("type") == "mmtex.ImageFolder":

@@ -10,7 +10,7 @@ from mmengine import dist
 from mmengine.config import Config
 from mmengine.hooks import Hook
 
-from mmtex.apis.configs import ConfigSource, build_dataset, load_config
+from mmtex.apis.configs import ConfigSource, build_dataset, load_config, set_backbone_weights
 from mmtex.apis.runs import build_runner, default_work_dir, scores
 from mmtex.engine import schedule
 from mmtex.engine.checkpoint_files import latest_checkpoint
@@ -86,7 +86,7 @@ def train(
     if load_from is not None:
         cfg.load_from = str(load_from)
     if backbone_weights is not None:
-        _set_backbone_weights(cfg, str(backbone_weights))
+        set_backbone_weights(cfg, str(backbone_weights))
     if amp:
         use_mixed_precision(cfg)
     if not validate:
@@ -119,13 +119,6 @@ class _LastScores(Hook):
 
     def after_val_epoch(self, runner: Any, metrics: dict[str, Any]) -> None:
         self.step, self.metrics = runner.iter, scores(metrics)
-
-
-def _set_backbone_weights(cfg: Config, source: str) -> None:
-    cfg.model.pop("pretrained", None)  # Stock configs' older spelling, which excludes init_cfg.
-    backbone = cfg.model.backbone
-    backbone.pop("pretrained", None)
-    backbone.init_cfg = None if source == "none" else {"type": "Pretrained", "checkpoint": source}
 
 
 def _set_length(cfg: Config, iters: int | None, epochs: int | None) -> None:

@@ -7,14 +7,33 @@ from collections.abc import Sequence
 from typing import Any
 
 from mmtex import __version__
-from mmtex.cli import configs, crossval, data_check, data_fetch, test, train
+from mmtex.cli import (
+    configs,
+    crossval,
+    data_check,
+    data_fetch,
+    export,
+    fit,
+    plug,
+    predict,
+    report,
+    synthesize,
+    test,
+    train,
+)
 from mmtex.cli.failures import explain
 from mmtex.errors import Stopped
 
 COMMANDS = {
+    "fit": fit,
     "train": train,
     "test": test,
     "crossval": crossval,
+    "predict": predict,
+    "report": report,
+    "export": export,
+    "plug": plug,
+    "synthesize": synthesize,
     "data": {"check": data_check, "fetch": data_fetch},
     "configs": configs,
 }

@@ -97,8 +97,8 @@ def _check_labels(samples: Sequence[dict[str, Any]], report: DataReport) -> Coun
     for sample in samples:
         if report.classes and not 0 <= sample["gt_label"] < len(report.classes):
             report.faults.append(
-                f"{sample['img_path']} has the label {sample['gt_label']}, but the classes are 0 to "
-                f"{len(report.classes) - 1}. Mend the list or the classes."
+                f"{sample['img_path']} has the label {sample['gt_label']}, but the classes are 0 "
+                f"to {len(report.classes) - 1}. Mend the list or the classes."
             )
     return Counter(sample["gt_label"] for sample in samples)
 

@@ -1,6 +1,7 @@
 """Listing folders as people really keep them, in an order that no file system decides."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 # HEIC is listed so that such a file gets an error if Pillow cannot read it, and is not left out.
@@ -18,10 +19,10 @@ def is_clutter(name: str) -> bool:
     return name.startswith(".") or name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
 
 
-def entries(folder: Path) -> list[Path]:
+def entries(folder: Path) -> Iterator[Path]:
     """A folder's contents by name, without the clutter."""
-    names = (path.name for path in folder.iterdir()) if folder.is_dir() else ()
-    return [folder / n for n in sorted(names) if not is_clutter(n)]
+    names = sorted(os.listdir(folder)) if folder.is_dir() else ()  # noqa: PTH208
+    return (folder / name for name in names if not is_clutter(name))
 
 
 def subfolders(folder: Path) -> list[Path]:
@@ -44,14 +45,18 @@ def unwrap(folder: Path) -> Iterator[Path]:
 
 
 def image_files(folder: Path) -> list[Path]:
+    return list(walk_images(folder))
+
+
+def walk_images(folder: Path, skipped: Sequence[Path] = ()) -> Iterator[Path]:
     """The images in a folder and below it. Links are followed, unless they lead back up."""
 
-    def walk(here: Path, above: frozenset[Path]) -> Iterator[Path]:
-        if (real := here.resolve()) not in above:
+    def walk(here: Path, avoided: frozenset[Path]) -> Iterator[Path]:
+        if (real := here.resolve()) not in avoided:
             for path in entries(here):
-                if path.suffix.lower() in IMAGE_SUFFIXES:
+                if path.suffix.lower() in IMAGE_SUFFIXES and not path.is_dir():
                     yield path
                 elif path.is_dir():
-                    yield from walk(path, above | {real})
+                    yield from walk(path, avoided | {real})
 
-    return list(walk(folder, frozenset()))
+    return walk(folder, frozenset(path.resolve() for path in skipped))

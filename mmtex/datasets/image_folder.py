@@ -22,13 +22,16 @@ class ImageFolder(LabelledImages):
 
     Args:
         classes: Their names and order, if not those of the folders.
+        hold_out: False trains on every image of such a folder, which leaves none to test on.
         **options: Those of `LabelledImages`.
     """
 
     fingerprint: str | None = None  # Of the files that the folds were dealt from.
 
-    def __init__(self, classes: Sequence[str] | None = None, **options: Any) -> None:
-        self.given_classes = classes
+    def __init__(
+        self, classes: Sequence[str] | None = None, hold_out: bool = True, **options: Any
+    ) -> None:
+        self.given_classes, self.hold_out = classes, hold_out
         super().__init__(**options)
 
     def find_root(self, data_root: Path) -> Path:
@@ -46,7 +49,8 @@ class ImageFolder(LabelledImages):
                 f"{data_root} {found}. Point --data-root at a folder that holds <class>/*, or "
                 "train/<class>/* and val/<class>/*."
             )
-        self.split_count = 1 if self.sides.keys() - {"train"} else FOLDS
+        self.has_own_test = bool(self.sides.keys() - {"train"})
+        self.split_count = FOLDS if self.hold_out and not self.has_own_test else 1
         return root
 
     def list_images(self) -> Listing:
@@ -60,6 +64,11 @@ class ImageFolder(LabelledImages):
             )
         if self.training and self.sides and "train" not in self.sides:
             raise UserError(f"{self.root} has {' and '.join(self.sides)} images, but no train/.")
+        if not (self.training or self.hold_out or self.has_own_test):
+            raise UserError(
+                f"The model was fitted on every image of a folder, so {self.root} has none that "
+                "is known to be unseen. Give a --data-root with other images in test/<class>/."
+            )
         order = STAND_INS[self.subset]
         top = next((self.sides[name] for name in order if name in self.sides), tops[0])
         inside = "" if top == self.root else top.name

@@ -35,7 +35,7 @@ def opened(path: str | Path) -> Iterator[Image.Image]:
 
 
 def orientation_of(image: Image.Image) -> int:
-    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     return orientation if orientation in range(1, 9) else 1
 
 
@@ -63,3 +63,20 @@ def to_rgb(image: Image.Image) -> np.ndarray:
     elif image.mode == "P":
         image = image.convert("RGBA")
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def array_to_rgb(array: np.ndarray) -> np.ndarray:
+    """[H, W] or [H, W, channels] of uint8, uint16, or floats from 0 to 1 -> as `read_image`."""
+    array = np.asarray(array)
+    if array.ndim not in (2, 3) or array.shape[2:] not in ((), (1,), (3,), (4,)) or not array.size:
+        raise UserError(f"An image array must be [H, W] or [H, W, 3], but this is {array.shape}.")
+    if array.dtype == np.uint16:
+        array = (array >> 8).astype(np.uint8)
+    elif array.dtype.kind == "f" and 0 <= array.min() <= array.max() <= 1:
+        array = (array * 255).round().astype(np.uint8)
+    elif array.dtype != np.uint8:
+        raise UserError(
+            f"An image array must be uint8, uint16, or floats from 0 to 1, but this is "
+            f"{array.dtype} from {array.min()} to {array.max()}."
+        )
+    return to_rgb(Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array))

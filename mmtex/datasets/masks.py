@@ -93,8 +93,9 @@ def check_labels(
     if strays:
         allowed = np.flatnonzero(table < classes)
         raise UserError(
-            f"{path} holds the value {', '.join(map(str, strays[:5]))}, but the {classes} classes are "
-            f"{allowed[0]} to {allowed[-1]}, and {ignore} means ignore. Mend the mask or the class list."
+            f"{path} holds the value {', '.join(map(str, strays[:5]))}, but the {classes} classes "
+            f"are {allowed[0]} to {allowed[-1]}, and {ignore} means ignore. Mend the mask or the "
+            "class list."
         )
 
 
@@ -126,8 +127,8 @@ def needs_turning(
     if upright and stored and setting is None:
         raise UserError(
             f"{path} fits its image both before and after that is turned by its EXIF orientation "
-            f"({orientation}). Set the data set's mask_orientation to 'upright' if masks were drawn "
-            "on images as viewers show them, or to 'stored' if on their raw pixels."
+            f"({orientation}). Set the data set's mask_orientation to 'upright' if masks were "
+            "drawn on images as viewers show them, or to 'stored' if on their raw pixels."
         )
     return stored and (not upright or setting == "stored")
 

@@ -18,7 +18,7 @@ _LAYOUT = "images/{train,val}/*, masks/{train,val}/*.png with the same stems, an
 
 
 class SegmentationFolder(MaskedImages):
-    """``images/{train,val}/*``, ``masks/{train,val}/*.png`` with the same stems, and ``classes.txt``.
+    """``images/{train,val}/*``, ``masks/{train,val}/*.png`` with the same stems, ``classes.txt``.
 
     Line K of ``classes.txt``, from 0, names the value K, and 255 is not scored. For colour masks,
     ``palette.txt`` gives each class's colour.
@@ -92,9 +92,9 @@ class SegmentationFolder(MaskedImages):
         with_white = [path for values, path in kinds.items() if 255 in values]
         if with_one and frozenset({0, 255}) in kinds and not set(with_one) & set(with_white):
             raise UserError(
-                f"{with_one[0]} marks the foreground with 1, and {kinds[frozenset({0, 255})]} holds "
-                "only 0 and 255. Set the data set's white to 'foreground' or 'ignore' to say which "
-                "255 means."
+                f"{with_one[0]} marks the foreground with 1, and {kinds[frozenset({0, 255})]} "
+                "holds only 0 and 255. Set the data set's white to 'foreground' or 'ignore' to say "
+                "which 255 means."
             )
         return bool(with_white) and not with_one and kinds.keys() != {frozenset({255})}
 
@@ -105,7 +105,8 @@ def _by_stem(folder: Path) -> dict[str, Path]:
         stem = path.relative_to(folder).with_suffix("").as_posix()
         if files.setdefault(stem, path) != path:
             raise UserError(
-                f"{files[stem]} and {path.name} have one stem, which pairs an image with its mask. Rename one."
+                f"{files[stem]} and {path.name} have one stem, which pairs an image with its "
+                "mask. Rename one."
             )
     return files
 

@@ -86,12 +86,12 @@ def _survey(
     return [found[path] for path in paths]
 
 
-def _stamp(path: str) -> str | None:
+def _stamp(path: str) -> str:
     """Changes whenever the file does."""
     try:
         stat = os.stat(path)  # noqa: PTH116
     except OSError:
-        return None
+        return "missing"
     return f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {Path(path).name}"
 
 

@@ -28,7 +28,7 @@ def accelerate_training(cfg: Config) -> None:
 
 def accelerate_model(model: nn.Module, cfg: Config) -> nn.Module:
     """Tensor cores read channels last, and activations follow the weights' layout."""
-    return model.to(memory_format=torch.channels_last) if accelerates(cfg) else model  # type: ignore[call-overload]
+    return model.to(memory_format=torch.channels_last) if accelerates(cfg) else model
 
 
 def compile_for_training(model: nn.Module, **options: Any) -> None:

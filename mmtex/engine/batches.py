@@ -33,11 +33,11 @@ class SeededBatches:
     def __init__(self, loader: DataLoader, *keys: int) -> None:
         self.source, self.keys = loader, keys
         self.skipped = self.step = 0
+        self.loader: DataLoader | None = None
         if loader.batch_sampler is None or isinstance(loader.dataset, IterableDataset):
-            self.loader = None
             return
-        shared = ("num_workers", "collate_fn", "pin_memory", "timeout", "multiprocessing_context")
-        shared += ("prefetch_factor", "persistent_workers")  # type: ignore[assignment]
+        shared = ["num_workers", "collate_fn", "pin_memory", "timeout", "multiprocessing_context"]
+        shared += ["prefetch_factor", "persistent_workers"]
         self.loader = DataLoader(
             _SeededDataset(loader.dataset),  # type: ignore[arg-type]
             batch_sampler=self,

@@ -12,7 +12,7 @@ def class_names(metainfo: dict[str, Any] | None) -> list[str]:
 
 def fit_heads(model: dict[str, Any], classes: Sequence[str]) -> None:
     """Fill in each head's ``num_classes=None`` from the data, and check the ones that are given."""
-    for key, head in _heads(model):
+    for key, head in heads_of(model):
         if "num_classes" not in head or not classes:
             continue
         if head["num_classes"] is None:
@@ -36,7 +36,7 @@ def require_same_classes(expected: Sequence[str], found: Sequence[str], a: str, 
     )
 
 
-def _heads(model: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+def heads_of(model: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
     model = model.get("module", model)  # Inside a wrapper for test-time augmentation.
     for name in ("decode_head", "auxiliary_head", "head"):
         heads = model.get(name) or []

@@ -9,7 +9,7 @@ from mmengine.dist import is_main_process
 from mmengine.hooks import Hook
 from PIL import Image
 
-from mmtex.analysis.overlays import captioned, segmentation_sheet
+from mmtex.analysis.overlays import captioned, segmentation_sheet, shrunk
 from mmtex.datasets.images import read_image
 from mmtex.errors import UserError
 
@@ -87,8 +87,10 @@ def _draw(sample: Any, meta: dict[str, Any]) -> Image.Image:
 def _example(sample: Any) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     image = read_image(sample.img_path)
     fields = {"truth": "gt_sem_seg", "prediction": "pred_sem_seg"}
-    return image, {
-        name: sample.get(field).data[0].long().cpu().numpy()
+    masks = {
+        name: sample.get(field).data[0].int().cpu().numpy()
         for name, field in fields.items()
         if field in sample
     }
+    image, *small = shrunk(image, *masks.values(), side=1024)
+    return image, dict(zip(masks, small, strict=True))

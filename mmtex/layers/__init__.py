@@ -12,6 +12,7 @@ from mmtex.layers.dependence_learning import DependenceLearning
 from mmtex.layers.dsr import DSR
 from mmtex.layers.dsr_pooling import DSRPooling, FeaturePool
 from mmtex.layers.encoding import Encoding
+from mmtex.layers.frozen_poolings import RADAMPooling, StagePooling
 from mmtex.layers.primitive_capturing import PrimitiveCapturing
 from mmtex.layers.soft_histogram import SoftHistogram
 
@@ -28,5 +29,7 @@ __all__ = [
     "FeaturePool",
     "HistNetPooling",
     "PrimitiveCapturing",
+    "RADAMPooling",
     "SoftHistogram",
+    "StagePooling",
 ]

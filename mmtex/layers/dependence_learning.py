@@ -62,8 +62,10 @@ class DependenceLearning(nn.Module):
     def _window_areas(self, x: Tensor) -> Tensor | int:
         if self.kernel_size is None:
             return x.shape[2] * x.shape[3]
-        ones = x.new_ones(1, 1, *x.shape[2:])
-        return F.avg_pool2d(ones, self.kernel_size, 1, self.kernel_size // 2, divisor_override=1)
+        ones = torch.ones(1, 1, *x.shape[2:], device=x.device)
+        # Not by divisor_override, which the ONNX exporter drops without a word.
+        shares = F.avg_pool2d(ones, self.kernel_size, 1, self.kernel_size // 2)
+        return (shares * self.kernel_size**2).round().to(x.dtype)
 
     def extra_repr(self) -> str:
         return f"kernel_size={self.kernel_size}, two_way={self.two_way}, sharpness={self.sharpness}"

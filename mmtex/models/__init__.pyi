@@ -14,8 +14,11 @@ from .poolings import DEPPooling as DEPPooling
 from .poolings import DSRPooling as DSRPooling
 from .poolings import HistNetPooling as HistNetPooling
 from .poolings import Pooling as Pooling
+from .poolings import RADAMPooling as RADAMPooling
+from .poolings import StagePooling as StagePooling
 from .psp_head import PSPHead as PSPHead
 from .seg_preprocessor import SegDataPreProcessor as SegDataPreProcessor
 from .segmenter import EncoderDecoder as EncoderDecoder
 from .segmenter_tta import SegTTAModel as SegTTAModel
 from .timm_backbone import TimmBackbone as TimmBackbone
+from .with_dsr import WithDSR as WithDSR

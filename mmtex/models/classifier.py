@@ -9,6 +9,7 @@ from mmpretrain.models import classifiers
 from mmpretrain.registry import MODELS
 from torch import Tensor, nn
 
+from mmtex.layers.levels import resized
 from mmtex.models.probing import outputs_of
 
 
@@ -16,6 +17,9 @@ class ImageClassifier(classifiers.ImageClassifier):
     """mmpretrain's classifier, which runs each part once to give the next its ``in_channels``.
 
     The input's mean and deviation default to those of a `TimmBackbone`'s weights.
+
+    Args:
+        views: Pairs of a scale and whether to mirror. The neck's vector is averaged over them.
     """
 
     def __init__(
@@ -24,6 +28,7 @@ class ImageClassifier(classifiers.ImageClassifier):
         neck: dict[str, Any] | Sequence[dict[str, Any]] | None = None,
         head: dict[str, Any] | None = None,
         data_preprocessor: dict[str, Any] | None = None,
+        views: Sequence[tuple[float, bool]] | None = None,
         **options: Any,
     ) -> None:
         trunk = MODELS.build(backbone)
@@ -44,6 +49,17 @@ class ImageClassifier(classifiers.ImageClassifier):
             data_preprocessor=data_preprocessor,
             **options,
         )
+        self.views = views
+
+    def extract_feat(self, inputs: Tensor, stage: str = "neck") -> Any:
+        if not self.views or stage == "backbone":
+            return super().extract_feat(inputs, stage)
+        vectors = []
+        for scale, mirrored in self.views:
+            view = resized(inputs, [round(side * scale) for side in inputs.shape[2:]])
+            vectors.append(super().extract_feat(view.flip(3) if mirrored else view)[-1])
+        features = (torch.stack(vectors).mean(0),)
+        return features if stage == "neck" else self.head.pre_logits(features)
 
 
 def _build_for(features: Sequence[Tensor], part: dict[str, Any]) -> nn.Module:

@@ -15,7 +15,8 @@ _EPS = torch.finfo(torch.float32).eps  # What mmseg adds to its denominators.
 
 def fused_losses(head: Any, logits: Tensor, samples: Sequence[Any]) -> dict[str, Tensor]:
     """A head's ``loss_by_feat``. A sampler, or any loss but softmax cross-entropy, gets mmseg's."""
-    listed = head.loss_decode if isinstance(head.loss_decode, nn.ModuleList) else [head.loss_decode]
+    given = head.loss_decode
+    listed: Any = given if isinstance(given, nn.ModuleList) else [given]
     if head.sampler is not None or not all(map(_is_plain, listed)):
         return BaseDecodeHead.loss_by_feat(head, logits, samples)
     target = head._stack_batch_gt(samples).squeeze(1)

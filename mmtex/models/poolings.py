@@ -148,3 +148,23 @@ class DEPPooling(_LastMapPooling):
 
 class HistNetPooling(_LastMapPooling):
     LAYER = layers.HistNetPooling
+
+
+class _StagesPooling(Pooling):
+    LAYER: ClassVar[type]
+
+    def __init__(self, in_channels: Widths, taps: int = 5, **options: Any) -> None:
+        super().__init__()
+        self.layer = self.LAYER(last_widths(in_channels, taps), **options)
+        self.out_channels = self.layer.out_channels
+
+    def pool(self, features: Features) -> Tensor:
+        return self.layer(last_maps(features, len(self.layer.in_channels)))
+
+
+class StagePooling(_StagesPooling):
+    LAYER = layers.StagePooling
+
+
+class RADAMPooling(_StagesPooling):
+    LAYER = layers.RADAMPooling

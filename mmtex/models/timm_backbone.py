@@ -34,6 +34,8 @@ class TimmBackbone(BaseModule):
         init_cfg: By default the name's own weights. A ``checkpoint`` holds weights with timm's
             keys. None leaves them random.
         with_cp: Recompute activations in the backward pass, to save memory.
+        normalise: Whether to standardise each map. By default it is done for models built on layer
+            norm, whose stages are raw sums of residuals once timm has cut off the last norm.
         **options: Passed to ``timm.create_model``, such as ``out_indices`` or ``drop_path_rate``.
     """
 
@@ -45,6 +47,7 @@ class TimmBackbone(BaseModule):
         image_size: int = 224,
         init_cfg: Mapping[str, Any] | None = _OWN_WEIGHTS,
         with_cp: bool = False,
+        normalise: bool | None = None,
         **options: Any,
     ) -> None:
         card = model_card(name)
@@ -64,8 +67,11 @@ class TimmBackbone(BaseModule):
         stem = getattr(self.net, "return_layers", {})
         if "act1" in stem and "maxpool" in self.net and "layer1" in self.net:
             stem["maxpool"], self.strides[0] = stem.pop("act1"), 4  # A ResNet's, after its pooling.
-        # Their stages are raw sums of residuals, and timm has cut off the final norm.
-        self.normalise = any(isinstance(module, nn.LayerNorm) for module in self.net.modules())
+        parts = dict(self.net.named_modules())
+        has_layer_norm = any(isinstance(part, nn.LayerNorm) for part in parts.values())
+        self.normalise = has_layer_norm if normalise is None else normalise
+        # A transformer normalises each token. A ConvNeXt pools first, so strong pixels count more.
+        self.by_pixel = any(name.endswith(".attn") for name in parts)
 
     def init_weights(self) -> None:
         if self.init_cfg and not self._is_init:
@@ -81,7 +87,8 @@ class TimmBackbone(BaseModule):
             if stride < 4:
                 x = F.max_pool2d(x, 4 // stride, ceil_mode=True)
             if self.normalise:
-                x = F.layer_norm(x.permute(0, 2, 3, 1), x.shape[1:2]).permute(0, 3, 1, 2)
+                x = x.permute(0, 2, 3, 1)
+                x = F.layer_norm(x, x.shape[3 if self.by_pixel else 1 :]).permute(0, 3, 1, 2)
             maps.append(x)
         return tuple(maps)
 

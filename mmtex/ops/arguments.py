@@ -13,7 +13,7 @@ def check_attention_maps(query: Tensor, key: Tensor, value: Tensor) -> None:
         raise ValueError(f"Expected maps of shape [B, channels, H, W], got {shapes}.")
     if query.shape != key.shape:
         raise ValueError(f"query and key must have one shape, got {shapes}.")
-    if (len(query), *query.shape[2:]) != (len(value), *value.shape[2:]):
+    if (query.shape[0], *query.shape[2:]) != (value.shape[0], *value.shape[2:]):
         raise ValueError(f"value must have the batch, height and width of query, got {shapes}.")
     if 0 in (*query.shape[1:], value.shape[1]):
         raise ValueError(f"Only the batch may be empty, got {shapes}.")

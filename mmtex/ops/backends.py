@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from types import ModuleType, SimpleNamespace
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import torch
 from torch import Tensor
 
-Backend = Literal["auto", "portable", "triton"]
+Backend = Literal["auto", "portable", "triton", "literal"]
 
 
 class Choice(NamedTuple):
@@ -31,6 +31,8 @@ def use_backend(backend: Backend) -> Iterator[None]:
     """Force the ops called inside, and their backward passes, onto one back end.
 
     ``MMTEX_BACKEND`` sets the same for a whole process. A forced kernel raises if it cannot run.
+    ``literal`` runs the texture ops as their equations read: slowly, but in operations that any
+    exporter knows.
     """
     previous, _setting.backend = _setting.backend, backend
     try:
@@ -51,9 +53,10 @@ def requested() -> str:
 def run(
     name: str, portable: Callable[..., Sequence[Tensor]], inputs: Sequence[Any], backend: str
 ) -> Sequence[Tensor]:
-    if backend not in ("auto", "portable", "triton"):
-        raise ValueError(f"The back end must be auto, portable or triton, got {backend!r}.")
-    obstacle = "it was asked for" if backend == "portable" else _obstacle(name, inputs, backend)
+    if backend not in get_args(Backend):
+        raise ValueError(f"The back end must be one of {get_args(Backend)}, got {backend!r}.")
+    wants_kernel = backend in ("auto", "triton")
+    obstacle = _obstacle(name, inputs, backend) if wants_kernel else "it was asked for"
     if obstacle is None:
         with torch.cuda.device_of(inputs[0]):  # Triton launches on the current GPU.
             results = _run_checked(name, portable, inputs)

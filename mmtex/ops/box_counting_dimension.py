@@ -8,6 +8,7 @@ from itertools import product
 import torch
 from torch import Tensor
 
+from mmtex.ops import backends, literal
 from mmtex.ops.arguments import check_floating, check_window, working_dtype
 from mmtex.ops.cell_ranges import Extremes, cells, range_sums
 
@@ -46,6 +47,8 @@ def box_counting_dimension(
     if stack.shape[2] == 1 and 1 in scales:
         raise ValueError("A cell of side 1 ranges over T alone, so it needs two maps or more.")
 
+    if backends.requested() == "literal":
+        return literal.box_counting_dimension(stack, window, scales, eps, integer)
     # No sum is negative. The ReLU drops a flat window's gradients, which are huge and only cancel.
     sums = list(range_sums(stack, window, [*scales, *[window] * integer]).relu().unbind())
     if integer:

@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from mmtex.ops import backends, literal
 from mmtex.ops.arguments import check_attention_maps, check_floating, check_window, working_dtype
 from mmtex.ops.operators import differentiable
 from mmtex.ops.tiling import tiles
@@ -38,7 +39,8 @@ def capture_primitives(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) 
     if bias.ndim != 4 or not len(bias) or bias.shape[1:3] != (gates, bias.shape[3]):
         raise ValueError(f"bias must be [D, {gates}, k, k], got {tuple(bias.shape)}.")
     check_window("The window of bias", bias.shape[3])
-    return _apply(query, key, value, bias)
+    form = literal.capture_primitives if backends.requested() == "literal" else _apply
+    return form(query, key, value, bias)
 
 
 def _forward(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> list[Tensor]:

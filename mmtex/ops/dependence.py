@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from mmtex.ops import backends, literal
 from mmtex.ops.arguments import (
     check_attention_maps,
     check_window,
@@ -63,7 +64,8 @@ def dependence(
         return laid_out_like(pooled.to(value.dtype).expand_as(value), value)
 
     check_window("kernel_size", kernel_size)
-    return _apply(query, key, value, kernel_size, two_way, sharpness)
+    form = literal.dependence if backends.requested() == "literal" else _apply
+    return form(query, key, value, kernel_size, two_way, sharpness)
 
 
 def _whole_map(query: Tensor, key: Tensor, value: Tensor, two_way: bool, slope: float) -> Tensor:

@@ -1,7 +1,7 @@
 """The ops as their equations read, on unfolded windows.
 
 They are slow and need window-sized memory. The tests take them as the oracle and the benchmarks
-as the baseline, so they share no code with the ops.
+as the baseline, so they share no code with the ops. Exported ONNX graphs hold them too.
 """
 
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ def capture_primitives(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) 
     gate = torch.sigmoid(-(distances**2))  # [B, D, G, offsets, pixels]
     values = _windows(value, size).unflatten(1, (gates, -1))  # [B, G, C / G, offsets, pixels]
     out = (gate[:, :, :, None] * values[:, None]).sum(4) / size**2
-    return out.reshape(len(value), directions, *value.shape[1:])
+    return out.reshape(value.shape[0], directions, *value.shape[1:])
 
 
 def dependence(

@@ -18,14 +18,14 @@ class Resized(NamedTuple):
 
 
 @torch.no_grad()
-def resized_argmax(views: Sequence[Resized]) -> Tensor:
+def resized_argmax(views: Sequence[Resized], dtype: torch.dtype = torch.long) -> Tensor:
     """Each pixel's most likely class, [H, W], by the mean softmax of one or more views."""
     device, classes = views[0].logits.device, len(views[0].logits)
     height, width = len(views[0].down), len(views[0].across)
     cuts = [bands(view.down, 2 * classes * width, device) for view in views]
     views = [Resized(*(part.to(device, torch.float32) for part in view)) for view in views]
     ranks = torch.arange(classes, 0, -1, dtype=torch.float32, device=device).unsqueeze(1)
-    labels = torch.empty(height, width, dtype=torch.long, device=device)
+    labels = torch.empty(height, width, dtype=dtype, device=device)
     with torch.autocast(device.type, enabled=False):
         wides = [view.logits.transpose(0, 1).contiguous() @ view.across.T for view in views]
         for parts in zip(*cuts, strict=True):

@@ -90,14 +90,12 @@ def backward(grad: Tensor, *inputs: Tensor) -> list[Tensor]:
 
 
 def _launch(inputs: list[Tensor], out: Tensor, grads: list[Tensor] | None) -> None:
-    (batch, channels, height, width), (directions, gates, size, _) = (
-        inputs[2].shape,
-        inputs[3].shape,
-    )
+    batch, channels, height, width = inputs[2].shape
+    directions, gates, size, _ = inputs[3].shape
     members, pixels = min(triton.next_power_of_2(channels // gates), 8), 64
     chunks = triton.cdiv(channels // gates, members)
     _pass[(batch * gates * chunks * triton.cdiv(height * width, pixels),)](
-        *(x.contiguous() for x in inputs), out, *(grads or [None] * 4), height, width,
+        *(x.contiguous() for x in inputs), out, *(grads or (None,) * 4), height, width,
         grads is not None, size, directions, gates, channels,
         triton.next_power_of_2(directions), members, pixels, num_stages=1,
     )  # fmt: skip

@@ -61,12 +61,12 @@ def forward(stack: Tensor, window: int, scales: Sequence[int]) -> list[Tensor]:
 def backward(grad: Tensor, stack: Tensor, window: int, scales: Sequence[int]) -> list[Tensor]:
     layers = stack.movedim(1, -1)
     extremes = layers.max(1), layers.min(1)  # Each names the first layer of a tie.
-    high, low = (extreme.values.contiguous() for extreme in extremes)
+    high, low = (values.contiguous() for values, _ in extremes)
     grads = high.new_zeros(2, *high.shape, dtype=torch.float32).unbind()
     _launch(high, low, grad.movedim(2, -1).contiguous(), grads, window, scales)
     out = torch.zeros_like(layers, dtype=torch.float32)
-    for extreme, part in zip(extremes, grads, strict=True):
-        out.scatter_add_(1, extreme.indices.unsqueeze(1), part.unsqueeze(1))
+    for (_, indices), part in zip(extremes, grads, strict=True):
+        out.scatter_add_(1, indices.unsqueeze(1), part.unsqueeze(1))
     return [out.movedim(-1, 1)]
 
 
@@ -80,6 +80,6 @@ def _launch(
 ) -> None:
     for part, scale in zip(sums, scales, strict=True):
         _pass[(triton.cdiv(high.numel(), BLOCK),)](
-            high, low, part, *(grads or [None] * 2), high.numel(), *high.shape[1:],
+            high, low, part, *(grads or (None, None)), high.numel(), *high.shape[1:],
             grads is not None, window, scale, BLOCK, num_stages=1,
         )  # fmt: skip

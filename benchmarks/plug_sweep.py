@@ -1,0 +1,160 @@
+"""Run `mmtex plug` on the first config of each family of mmseg and mmpretrain, and train a step.
+
+    python -m benchmarks.plug_sweep [FAMILY ...]
+
+It prints the table of docs/plug-sweep.md. Nothing is downloaded, so a model that cannot be built
+without a download counts as not running here.
+"""
+
+import copy
+import logging
+import multiprocessing
+import os
+import resource
+import socket
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from textwrap import shorten
+from typing import Any
+
+import mmpretrain.models  # noqa: F401  (imported once, ahead of the forks)
+import mmseg.models  # noqa: F401
+import numpy as np
+import torch
+from mmengine.config import Config
+from mmengine.dataset import Compose, pseudo_collate
+from mmengine.logging import MessageHub
+from mmengine.model import revert_sync_batchnorm
+from mmengine.optim import build_optim_wrapper
+from mmengine.registry import MODELS, init_default_scope
+from PIL import Image
+
+from benchmarks.tables import Ratio, Row, print_table
+from mmtex.apis import load_config, plug
+from mmtex.apis.configs import shipped_folder
+from mmtex.engine.weights import forget_pretrained
+from mmtex.layers import DSR
+
+MEMORY, CPU_SECONDS = 11 * 2**30, 300  # For each try.
+SMALL = (128, 128)
+
+
+def first_configs() -> Iterator[Path]:
+    for package in ("mmseg", "mmpretrain"):
+        for family in sorted((shipped_folder(package) / "configs").glob("[!_]*")):
+            yield from sorted(family.glob("*.py"))[:1]
+
+
+def samples(cfg: Config) -> dict[str, Any]:
+    """Two made-up images, through the config's own pipeline."""
+    rng = np.random.default_rng(0)
+    Image.fromarray(rng.integers(256, size=(512, 512, 3), dtype=np.uint8)).save("image.png")
+    Image.fromarray(np.uint8(np.indices((512, 512)).sum(0) // 40 % 2)).save("mask.png")
+    dataset = (cfg.get("train_dataloader") or cfg.test_dataloader).dataset
+    pipeline = Compose(dataset.get("pipeline") or dataset.dataset.pipeline)
+    item = {"img_path": "image.png", "seg_map_path": "mask.png", "seg_fields": [], "gt_label": 0}
+    if not any("Load" in type(step).__name__ for step in pipeline.transforms):
+        item["img"] = rng.integers(256, size=(32, 32, 3), dtype=np.uint8)
+    item["reduce_zero_label"] = dataset.get("reduce_zero_label", "ADE" in dataset.type)
+    return pseudo_collate([pipeline(copy.deepcopy(item) | {"sample_idx": n}) for n in range(2)])
+
+
+def step(cfg: Config, small: bool) -> None:
+    if small:
+        cfg.model.data_preprocessor.size = SMALL
+        for transform in cfg.train_dataloader.dataset.pipeline:
+            transform.update({"crop_size": SMALL} if "crop_size" in transform else {})
+    init_default_scope(cfg.default_scope)
+    cfg.model.setdefault("data_preprocessor", cfg.get("data_preprocessor"))
+    model = revert_sync_batchnorm(MODELS.build(cfg.model))
+    forget_pretrained(model)
+    model.init_weights()
+    scales = [x.expand.norm.weight for x in model.modules() if isinstance(x, DSR)][:1]
+    assert not any(x.any() for x in scales), "a new DSR is not the identity"
+    settings = cfg.get("optim_wrapper") or {"optimizer": {"type": "SGD", "lr": 0.01}}
+    settings = {k: v for k, v in settings.items() if k not in ("loss_scale", "dtype")}
+    wrapper = build_optim_wrapper(
+        model, settings | {"type": "OptimWrapper", "accumulative_counts": 1}
+    )
+    MessageHub.get_current_instance().update_info_dict({"iter": 0, "max_iters": 10})
+    assert model.train().train_step(samples(cfg), wrapper)["loss"].isfinite(), "the loss is NaN"
+    assert all(x.any() for x in scales), "DSR got no gradient"
+
+
+def step_at_either_size(path: Path) -> None:
+    cfg = load_config(path)
+    if cfg.default_scope == "mmseg":
+        with suppress(Exception):  # A small crop is quicker, but some models take only their own.
+            return step(copy.deepcopy(cfg), small=True)
+    return step(cfg, small=False)
+
+
+def with_dsr(path: Path) -> str:
+    result = plug(path, "new.py")
+    step_at_either_size(result.config)
+    return f"{result.place}, {result.added_parameters / 1e6:.2f} M"
+
+
+def attempt(work: Callable[[Path], Any], path: Path) -> tuple[bool, str]:
+    """In a process of its own."""
+
+    def offline(*_: Any, **__: Any) -> None:
+        raise OSError("it needs a download")
+
+    socket.getaddrinfo = socket.socket.connect = offline
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+    logging.disable()
+    warnings.simplefilter("ignore")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    with TemporaryDirectory() as folder:
+        os.chdir(folder)
+        try:
+            return True, work(path)
+        except Exception as error:
+            return False, shorten(str(error) or repr(error), 130, placeholder=" ...").replace(
+                "|", "/"
+            )
+
+
+def isolated(work: Callable[[Path], Any], path: Path) -> tuple[bool, str]:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        future = pool.submit(attempt, work, path)
+        return (False, "over the time or memory limit") if future.exception() else future.result()
+
+
+def row(path: Path) -> Row:
+    works, detail = isolated(with_dsr, path)
+    result = "yes" if works else "**no**"
+    if not works and not (plain := isolated(step_at_either_size, path))[0]:
+        result, detail = "does not run without DSR", plain[1]
+    family = f"{path.parents[3].name} {path.parent.name}"
+    return {"Family": family, "Trains with DSR": result, "Place and size, or reason": detail}
+
+
+def rows(families: list[str]) -> Iterator[Row]:
+    paths = [path for path in first_configs() if not families or path.parent.name in families]
+    results = []
+    with ThreadPoolExecutor(2) as pool:
+        for found in pool.map(row, paths):
+            results.append(found["Trains with DSR"])
+            yield found
+    runs = (passed := results.count("yes")) + results.count("**no**")
+    yield {
+        "Families": len(paths),
+        "Run without DSR": runs,
+        "And with it": passed,
+        "Percent": Ratio(100 * passed / max(runs, 1), at_least=90),
+    }
+
+
+if __name__ == "__main__":
+    multiprocessing.set_forkserver_preload(["benchmarks.plug_sweep", "mmtex.apis.plugging"])
+    sys.exit(0 if print_table(rows(sys.argv[1:])) else 1)

@@ -1,0 +1,209 @@
+"""A classifier from a folder of images in minutes: a frozen backbone and a linear layer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import timm
+import torch
+from mmengine.config import Config
+from mmengine.registry import MODELS, DefaultScope
+
+from mmtex.apis.configs import LOADERS, build_dataset, load_config, set_backbone_weights
+from mmtex.apis.stored_models import StoredModel, default_device
+from mmtex.datasets.groups import find_groups
+from mmtex.datasets.images import read_image
+from mmtex.datasets.survey import survey_images
+from mmtex.engine import weights
+from mmtex.engine.allocator import keep_freed_memory
+from mmtex.engine.data_check import require_sound_data
+from mmtex.engine.inference import inferring
+from mmtex.errors import UserError
+from mmtex.evaluation import linear_probe
+from mmtex.evaluation.confusion import class_scores, confusion_matrix, most_confused
+from mmtex.evaluation.statistics import Spread
+from mmtex.models.timm_backbone import model_card
+from mmtex.progress import progress_bars
+
+DEFAULT_BACKBONE = "convnext_tiny.fb_in22k"
+BATCH = 16
+
+
+@dataclass(frozen=True)
+class FitResult:
+    """Scores are in percent, on images that were held out of both fitting and tuning.
+
+    Attributes:
+        model: The file that was written.
+        classes: Their names.
+        images: How many the model was fitted on.
+        folds: How many folds the scores come from.
+        grouping: What was kept together in the folds besides copies, in words.
+        accuracy: Its mean and deviation over the folds.
+        class_accuracy: The mean over classes, which is the fairer one if they are unequal.
+        confusions: The commonest mistakes, as truth, prediction and count.
+        test_accuracy: On the folder's own ``val/`` or ``test/``, if it has one.
+    """
+
+    model: Path
+    classes: list[str]
+    images: int
+    folds: int
+    grouping: str
+    accuracy: Spread
+    class_accuracy: float
+    confusions: list[tuple[str, str, int]]
+    test_accuracy: float | None
+
+
+def fit(
+    folder: str | Path,
+    out: str | Path,
+    *,
+    backbone: str = DEFAULT_BACKBONE,
+    backbone_weights: str | Path | None = None,
+    quick: bool = False,
+    pooling: Literal["stages", "radam"] = "stages",
+    groups: str | None = None,
+    overwrite: bool = False,
+) -> FitResult:
+    """Fit a classifier on a frozen backbone, as ``mmtex fit`` does.
+
+    Args:
+        folder: Holds ``<class>/*``, or ``train/<class>/*`` and ``val/<class>/*``.
+        out: The model file to write.
+        backbone: A timm name.
+        backbone_weights: A file or URL in place of that name's own weights.
+        quick: Look at each image once, not at three scales.
+        pooling: The average of each stage, or RADAM.
+        groups: A regular expression whose match in an image's path names its object, or ``none``.
+            Images of one object stay in one fold. By default, subfolders of classes are objects.
+        overwrite: Replace ``out`` if it exists.
+    """
+    out = Path(out).expanduser()
+    if out.is_dir() or (out.exists() and not overwrite):
+        raise UserError(f"{out} exists. Choose another file for --out, or pass --overwrite.")
+    cfg = frozen_config(folder, backbone, quick, pooling)
+    subsets = {"train": (train := build_dataset(cfg, "train"))}
+    if train.has_own_test:
+        subsets["test"] = build_dataset(cfg, "test")
+    else:  # Every image is used, so further training has none to validate on.
+        cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
+    require_sound_data(subsets, None)
+    paths, labels = _samples(train)
+    classes = list(train.CLASSES)
+    top = train.sides.get("train", train.root)
+    names = [Path(path).relative_to(top).as_posix() for path in paths]
+    digests = [getattr(facts, "digest", "") for facts in survey_images(paths)]
+    numbers, grouping = find_groups(names, digests, groups)
+    folds = linear_probe.grouped_folds(labels, numbers, _fold_count(classes, labels, numbers))
+
+    model = frozen_model(cfg, classes, out, backbone_weights)
+    features = describe(model, paths)
+    widths = model.module.neck.layer.in_channels
+    scores = linear_probe.held_out_scores(features, widths, labels, numbers, folds)
+    linear = linear_probe.fit_linear(features, widths, labels, numbers, len(classes))
+    gain = linear_probe.calibrating_gain(scores, labels)
+    state = {name: torch.from_numpy(gain * x) for name, x in linear._asdict().items()}
+    model.module.head.fc.load_state_dict(state)
+    model.save()
+
+    test_accuracy = None
+    if "test" in subsets:
+        test_paths, truths = _samples(subsets["test"])
+        guesses = linear(describe(model, test_paths)).argmax(1)
+        test_accuracy = 100 * float(np.mean(guesses == truths))
+    right = scores.argmax(1) == labels
+    confusion = confusion_matrix(labels, scores.argmax(1), len(classes))
+    return FitResult(
+        out,
+        classes,
+        len(paths),
+        len(np.unique(folds)),
+        grouping,
+        Spread.of([100 * float(right[folds == fold].mean()) for fold in np.unique(folds)]),
+        float(class_scores(confusion).mean()),
+        [(classes[a], classes[b], count) for a, b, count in most_confused(confusion, 5)],
+        test_accuracy,
+    )
+
+
+def frozen_config(folder: str | Path, backbone: str, quick: bool, pooling: str) -> Config:
+    """The config that a fitted model keeps, with a gentle recipe for any further training."""
+    if pooling not in ("stages", "radam"):
+        raise UserError(f"pooling must be 'stages' or 'radam', not {pooling!r}.")
+    cfg = load_config("classification", data_root=Path(folder).expanduser().absolute())
+    cfg.model.backbone.name, side = backbone, 224
+    cfg.model.neck.type = "mmtex.StagePooling" if pooling == "stages" else "mmtex.RADAMPooling"
+    if pooling == "radam":
+        cfg.model.backbone.update(normalise=False, **_dilation(backbone))
+    elif not quick and model_card(backbone).fixed_input_size:
+        cfg.model.views = [(1.0, False), (1.0, True)]
+    elif not quick:
+        side, cfg.model.views = 320, [(1.0, False), (0.7, True), (0.5, False)]
+
+    resize = {
+        "type": "Resize",
+        "scale": (side, side),
+        "backend": "pillow",
+        "interpolation": "bicubic",
+    }
+    steps = [{"type": "mmtex.LoadImageFromFile"}, resize, {"type": "PackInputs"}]
+    for name in LOADERS:
+        cfg[name].dataset.update(pipeline=list(steps), hold_out=False)
+        cfg[name].batch_size = 8
+    cfg.train_dataloader.dataset.pipeline.insert(2, {"type": "RandomFlip", "prob": 0.5})
+    for name in ("train_pipeline", "test_pipeline", "tta_pipeline", "tta_model"):
+        cfg.pop(name)
+    cfg.optim_wrapper = {"type": "OptimWrapper", "optimizer": {"type": "AdamW", "lr": 1e-5}}
+    cfg.recipe.batch_size, cfg.train_cfg.max_epochs, cfg.param_scheduler[0].T_max = 8, 5, 5
+    return cfg
+
+
+def frozen_model(
+    cfg: Config, classes: list[str], path: Path, backbone_weights: str | Path | None = None
+) -> StoredModel:
+    cfg.model.head.num_classes = len(classes)
+    if backbone_weights is not None:
+        set_backbone_weights(cfg, str(backbone_weights))
+    with DefaultScope.overwrite_default_scope(cfg.default_scope):
+        module = MODELS.build(cfg.model)
+    weights.initialise(module.backbone)
+    keep_freed_memory()
+    return StoredModel(module.to(default_device()).eval(), cfg, classes, None, path)
+
+
+def describe(model: StoredModel, paths: Sequence[str]) -> np.ndarray:
+    """What the classifier sees of each image."""
+    rows = []
+    with progress_bars() as bars, inferring(model.module):
+        for start in bars.track(range(0, len(paths), BATCH), description="Describing the images"):
+            samples = [model.prepare(read_image(path)) for path in paths[start : start + BATCH]]
+            rows.append(model.module.extract_feat(model.batch(samples)["inputs"])[-1].cpu())
+    return torch.cat(rows).numpy()
+
+
+def _dilation(backbone: str) -> dict[str, int]:
+    try:
+        with torch.device("meta"):
+            timm.create_model(backbone, features_only=True, output_stride=8)
+    except (TypeError, AssertionError):  # How timm's families say that they cannot dilate.
+        return {}
+    return {"output_stride": 8}
+
+
+def _samples(dataset: Any) -> tuple[list[str], np.ndarray]:
+    rows = [dataset.get_data_info(index) for index in range(len(dataset))]
+    return [row["img_path"] for row in rows], np.array([row["gt_label"] for row in rows])
+
+
+def _fold_count(classes: Sequence[str], labels: np.ndarray, groups: np.ndarray) -> int:
+    counts = [len(set(groups[labels == label])) for label in range(len(classes))]
+    if min(counts) < 2:
+        raise UserError(
+            f"The class {classes[int(np.argmin(counts))]!r} has {min(counts)} different images or "
+            "groups, and needs two so that one can be held out. Add images, or remove its folder."
+        )
+    return min(10, max(min(counts), 5), max(counts))

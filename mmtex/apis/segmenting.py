@@ -1,0 +1,80 @@
+"""Segmenting one image of any size in bounded memory."""
+
+from itertools import pairwise, product
+
+import cv2
+import numpy as np
+import torch
+
+from mmtex.apis.stored_models import StoredModel
+from mmtex.ops.resized_argmax import resized_argmax
+
+WHOLE_PIXELS = 2048 * 1024  # A larger input is cut into windows.
+BATCH_PIXELS = 512 * 512
+
+
+def segment(model: StoredModel, image: np.ndarray, scale: float | None = None) -> np.ndarray:
+    """Each pixel's label, [H, W].
+
+    Args:
+        model: A segmenter.
+        image: RGB.
+        scale: What to resize it by first. By default it is resized as in testing.
+    """
+    height, width = image.shape[:2]
+    if scale is None:
+        sample = model.prepare(image)
+    else:
+        size = max(round(width * scale), 1), max(round(height * scale), 1)
+        method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+        sample = model.prepare(
+            image if scale == 1 else cv2.resize(image, size, interpolation=method), resize=False
+        )
+        sample["data_samples"].set_metainfo({"ori_shape": (height, width)})
+    pixels = sample["inputs"]
+    in_tiles = getattr(model.module, "predicts_in_tiles", False)
+    if pixels[0].numel() <= WHOLE_PIXELS and (in_tiles or height * width <= WHOLE_PIXELS):
+        return _labels(model, [sample])[0]
+    labels = _by_windows(model, sample)
+    return cv2.resize(labels, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def _labels(model: StoredModel, samples: list[dict]) -> list[np.ndarray]:
+    batch = model.batch(samples)
+    dtype = torch.uint8 if len(model.classes) <= 256 else torch.int16
+    if getattr(model.module, "predicts_in_tiles", False):
+        masks = [resized_argmax([view], dtype) for view in model.module.views(**batch)]
+    else:
+        masks = [x.pred_sem_seg.data[0].to(dtype) for x in model.module.predict(**batch)]
+    return [mask.cpu().numpy() for mask in masks]
+
+
+def _by_windows(model: StoredModel, sample: dict) -> np.ndarray:
+    """Windows have the size of the training crops. Each gives only what is far from its cuts."""
+    pixels, kind = sample["inputs"], type(sample["data_samples"])
+    crop = getattr(model.module.data_preprocessor, "size", None) or (512, 512)
+    size = tuple(min(side, length) for side, length in zip(crop, pixels.shape[1:], strict=True))
+    windows = list(product(*map(_spans, pixels.shape[1:], size)))
+    labels = np.empty(pixels.shape[1:], np.uint8 if len(model.classes) <= 256 else np.int16)
+    count = max(BATCH_PIXELS // (size[0] * size[1]), 1)
+    for start in range(0, len(windows), count):
+        batch = windows[start : start + count]
+        samples = [
+            {
+                "inputs": pixels[:, top : top + size[0], left : left + size[1]],
+                "data_samples": kind(metainfo={"ori_shape": size, "img_shape": size}),
+            }
+            for (top, _), (left, _) in batch
+        ]
+        for ((top, rows), (left, columns)), mask in zip(
+            batch, _labels(model, samples), strict=True
+        ):
+            labels[top : top + size[0], left : left + size[1]][rows, columns] = mask[rows, columns]
+    return labels
+
+
+def _spans(length: int, window: int) -> list[tuple[int, slice]]:
+    """Where each window starts, and the part of it that is kept."""
+    starts = [*range(0, length - window, max(window * 3 // 4, 1)), length - window]
+    cuts = [0, *((a + window + b) // 2 for a, b in pairwise(starts)), length]
+    return [(at, slice(cuts[n] - at, cuts[n + 1] - at)) for n, at in enumerate(starts)]

@@ -1,0 +1,49 @@
+"""Which images show one object, and so must stay in one fold."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import PurePath
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+
+from mmtex.errors import UserError
+
+
+def find_groups(
+    names: Sequence[str], digests: Sequence[str], pattern: str | None
+) -> tuple[np.ndarray, str]:
+    """A number for each image's group, and the rule in words. Copies always share a group.
+
+    Args:
+        names: Paths that start with the class's folder.
+        digests: Of the images' pixels.
+        pattern: A regular expression whose match in a name is its group, or ``none``. By default
+            subfolders are groups, if every class has several.
+    """
+    subfolders = defaultdict[str, set[str]](set)
+    for parts in (PurePath(name).parts for name in names):
+        subfolders[parts[0]].update(parts[1:-1][:1])
+    if pattern is None and all(len(found) > 1 for found in subfolders.values()):
+        keys, rule = ["/".join(PurePath(name).parts[:2]) for name in names], "each subfolder"
+    elif pattern in (None, "none"):
+        keys, rule = list(names), ""
+    else:
+        keys, rule = [_match(str(pattern), name) for name in names], f"each match of {pattern}"
+
+    joined = DisjointSet([*(("key", key) for key in keys), *digests])
+    for key, digest in zip(keys, digests, strict=True):
+        joined.merge(("key", key), digest)
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(joined[digest], len(numbers)) for digest in digests]), rule
+
+
+def _match(pattern: str, name: str) -> str:
+    try:
+        found = re.search(pattern, name)
+    except re.error as error:
+        raise UserError(f"--groups {pattern} is not a regular expression: {error}.") from None
+    if found is None:
+        raise UserError(f"--groups {pattern} does not match {name}. It must match every image.")
+    return repr(found.groups() or found[0])
