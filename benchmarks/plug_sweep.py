@@ -22,12 +22,10 @@ from tempfile import TemporaryDirectory
 from textwrap import shorten
 from typing import Any
 
-import mmpretrain.models  # noqa: F401  (imported once, ahead of the forks)
-import mmseg.models  # noqa: F401
 import numpy as np
 import torch
 from mmengine.config import Config
-from mmengine.dataset import Compose, pseudo_collate
+from mmengine.dataset import Compose, default_collate, pseudo_collate
 from mmengine.logging import MessageHub
 from mmengine.model import revert_sync_batchnorm
 from mmengine.optim import build_optim_wrapper
@@ -42,12 +40,27 @@ from mmtex.layers import DSR
 
 MEMORY, CPU_SECONDS = 11 * 2**30, 300  # For each try.
 SMALL = (128, 128)
+REASONS = {
+    "allocate memory": "over the memory limit",
+    "install onedl-mmcv": "needs mmcv's compiled ops",
+    "mmdet": "needs MMDetection",
+    "multi-modal dependencies": "needs mmpretrain[multimodal]",
+    "drops tokens": "pretraining drops tokens, so they form no map",
+    "needs a download": "needs a download",
+    "attribute 'default_scope'": "a backbone with nothing to train it",
+    "distill": "mmpretrain cannot train it",
+    "in_channels'": "needs MMDetection",
+    "cannot be read as a config": "its config does not load",
+    "inheritance chain": "its config does not load",
+    "Are some masked out": "pretraining drops tokens, so they form no map",
+    "To use VPD": "needs further packages",
+}
 
 
 def first_configs() -> Iterator[Path]:
     for package in ("mmseg", "mmpretrain"):
         for family in sorted((shipped_folder(package) / "configs").glob("[!_]*")):
-            yield from sorted(family.glob("*.py"))[:1]
+            yield from sorted(family.glob("[!_]*.py"))[:1]
 
 
 def samples(cfg: Config) -> dict[str, Any]:
@@ -59,9 +72,12 @@ def samples(cfg: Config) -> dict[str, Any]:
     pipeline = Compose(dataset.get("pipeline") or dataset.dataset.pipeline)
     item = {"img_path": "image.png", "seg_map_path": "mask.png", "seg_fields": [], "gt_label": 0}
     if not any("Load" in type(step).__name__ for step in pipeline.transforms):
-        item["img"] = rng.integers(256, size=(32, 32, 3), dtype=np.uint8)
-    item["reduce_zero_label"] = dataset.get("reduce_zero_label", "ADE" in dataset.type)
-    return pseudo_collate([pipeline(copy.deepcopy(item) | {"sample_idx": n}) for n in range(2)])
+        item["img"] = rng.integers(
+            256, size=(28, 28) if "MNIST" in dataset.type else (32, 32, 3), dtype=np.uint8
+        )
+    item["reduce_zero_label"] = any(getattr(x, "reduce_zero_label", 0) for x in pipeline.transforms)
+    collate = pseudo_collate if cfg.default_scope == "mmseg" else default_collate
+    return collate([pipeline(copy.deepcopy(item) | {"sample_idx": n}) for n in range(2)])
 
 
 def step(cfg: Config, small: bool) -> None:
@@ -82,8 +98,11 @@ def step(cfg: Config, small: bool) -> None:
         model, settings | {"type": "OptimWrapper", "accumulative_counts": 1}
     )
     MessageHub.get_current_instance().update_info_dict({"iter": 0, "max_iters": 10})
-    assert model.train().train_step(samples(cfg), wrapper)["loss"].isfinite(), "the loss is NaN"
-    assert all(x.any() for x in scales), "DSR got no gradient"
+    for _ in range(3):  # A head that starts at zero passes no gradient at first.
+        assert model.train().train_step(samples(cfg), wrapper)["loss"].isfinite(), "the loss is NaN"
+        if all(x.any() for x in scales):
+            return
+    raise AssertionError("DSR got no gradient")
 
 
 def step_at_either_size(path: Path) -> None:
@@ -98,6 +117,12 @@ def with_dsr(path: Path) -> str:
     result = plug(path, "new.py")
     step_at_either_size(result.config)
     return f"{result.place}, {result.added_parameters / 1e6:.2f} M"
+
+
+def reason(error: Exception) -> str:
+    text = str(error) or repr(error)
+    known = (words for sign, words in REASONS.items() if sign in text)
+    return next(known, shorten(text, 130, placeholder=" ...").replace("|", "/"))
 
 
 def attempt(work: Callable[[Path], Any], path: Path) -> tuple[bool, str]:
@@ -119,9 +144,7 @@ def attempt(work: Callable[[Path], Any], path: Path) -> tuple[bool, str]:
         try:
             return True, work(path)
         except Exception as error:
-            return False, shorten(str(error) or repr(error), 130, placeholder=" ...").replace(
-                "|", "/"
-            )
+            return False, reason(error)
 
 
 def isolated(work: Callable[[Path], Any], path: Path) -> tuple[bool, str]:
@@ -156,5 +179,7 @@ def rows(families: list[str]) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    multiprocessing.set_forkserver_preload(["benchmarks.plug_sweep", "mmtex.apis.plugging"])
+    multiprocessing.set_forkserver_preload(
+        ["mmpretrain.models", "mmseg.models", "mmtex.apis.plugging"]
+    )
     sys.exit(0 if print_table(rows(sys.argv[1:])) else 1)

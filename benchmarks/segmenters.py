@@ -15,10 +15,10 @@ from mmtex.apis import load_config
 from mmtex.apis.configs import shipped_folder
 
 
-def crops(count: int, size: tuple[int, int] = (512, 512)) -> dict[str, Any]:
+def crops(count: int, size: tuple[int, int] = (512, 512), classes: int = 150) -> dict[str, Any]:
     samples = [SegDataSample(metainfo={"ori_shape": size, "img_shape": size}) for _ in range(count)]
     for sample in samples:
-        sample.gt_sem_seg = PixelData(data=torch.randint(150, (1, *size)))
+        sample.gt_sem_seg = PixelData(data=torch.randint(classes, (1, *size)))
     images = list(torch.randint(256, (count, 3, *size), dtype=torch.uint8))
     return {"inputs": images, "data_samples": samples}
 

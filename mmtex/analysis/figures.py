@@ -79,7 +79,7 @@ def picture_grid(
         for ax, tile in zip(row, tiles, strict=False):
             if tile:
                 drawn = ax.imshow(tile.picture, **(colouring if tile.picture.ndim == 2 else {}))
-                ax.set_title(tile.caption, size=9, pad=3)
+                ax.set_title(tile.caption, size=9 if len(tile.caption) > 1 else 14, pad=3)
     if scale:
         figure.colorbar(drawn, ax=axes, location="bottom", label=scale.name, shrink=0.4, aspect=30)
     if legend:

@@ -120,7 +120,12 @@ def _traced(network: nn.Module, images: Tensor, output: str) -> Any:
 
 
 def _metadata(stored: StoredModel, size: Sequence[int]) -> dict[str, str]:
-    steps = [step for step in plain(stored.steps) if "Pack" not in step["type"]]
+    steps = [
+        step
+        | {key: getattr(built, key) for key in ("backend", "interpolation") if hasattr(built, key)}
+        for step, built in zip(plain(stored.steps), stored.pipeline.transforms, strict=True)
+        if "Pack" not in step["type"]
+    ]
     preprocessing = {"steps": steps, "size": size, "channels": "RGB", "range": [0, 255]}
     facts = {
         "task": "segmentation" if stored.segments else "classification",

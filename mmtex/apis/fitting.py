@@ -11,7 +11,13 @@ import torch
 from mmengine.config import Config
 from mmengine.registry import MODELS, DefaultScope
 
-from mmtex.apis.configs import LOADERS, build_dataset, load_config, set_backbone_weights
+from mmtex.apis.configs import (
+    CONFIG_SUFFIXES,
+    LOADERS,
+    build_dataset,
+    load_config,
+    set_backbone_weights,
+)
 from mmtex.apis.stored_models import StoredModel, default_device
 from mmtex.datasets.groups import find_groups
 from mmtex.datasets.images import read_image
@@ -45,6 +51,7 @@ class FitResult:
         class_accuracy: The mean over classes, which is the fairer one if they are unequal.
         confusions: The commonest mistakes, as truth, prediction and count.
         test_accuracy: On the folder's own ``val/`` or ``test/``, if it has one.
+        caveat: What of the folder was left out.
     """
 
     model: Path
@@ -56,6 +63,7 @@ class FitResult:
     class_accuracy: float
     confusions: list[tuple[str, str, int]]
     test_accuracy: float | None
+    caveat: str
 
 
 def fit(
@@ -85,6 +93,8 @@ def fit(
     out = Path(out).expanduser()
     if out.is_dir() or (out.exists() and not overwrite):
         raise UserError(f"{out} exists. Choose another file for --out, or pass --overwrite.")
+    if out.suffix in (".safetensors", *CONFIG_SUFFIXES):
+        raise UserError(f"--out {out} would hold a torch checkpoint. End its name in .pth.")
     cfg = frozen_config(folder, backbone, quick, pooling)
     subsets = {"train": (train := build_dataset(cfg, "train"))}
     if train.has_own_test:
@@ -108,7 +118,7 @@ def fit(
     gain = linear_probe.calibrating_gain(scores, labels)
     state = {name: torch.from_numpy(gain * x) for name, x in linear._asdict().items()}
     model.module.head.fc.load_state_dict(state)
-    model.save()
+    model.save(seen=digests)
 
     test_accuracy = None
     if "test" in subsets:
@@ -127,6 +137,7 @@ def fit(
         float(class_scores(confusion).mean()),
         [(classes[a], classes[b], count) for a, b, count in most_confused(confusion, 5)],
         test_accuracy,
+        train.metainfo["caveat"],
     )
 
 

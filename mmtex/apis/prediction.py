@@ -1,12 +1,13 @@
 """Predicting with a trained model."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -65,6 +66,7 @@ def predict(
     *,
     batch_size: int = 16,
     scale: float | None = None,
+    overwrite: bool = False,
 ) -> PredictionResult:
     """Classify or segment images, as ``mmtex predict`` does.
 
@@ -77,6 +79,7 @@ def predict(
         batch_size: How many images a classifier takes at once.
         scale: What a segmenter resizes images by: 1 keeps every pixel. By default they are resized
             as in testing.
+        overwrite: Replace earlier predictions in ``out``.
     """
     if batch_size < 1 or (scale is not None and not 0 < scale <= 16):
         raise UserError("--batch-size must be at least 1, and --scale above 0 and at most 16.")
@@ -94,16 +97,17 @@ def predict(
 
     with ExitStack() as stack:
         paths = [x for x in given if isinstance(x, Path) and x.exists()]
-        write = folder and stack.enter_context(prediction_writer(model, folder, paths))
+        write = folder and stack.enter_context(prediction_writer(model, folder, paths, overwrite))
         bars = stack.enter_context(progress_bars())
         sources = bars.track(_sources(given, skipped), total, description="Predicting")
-        images = _decoded(sources, result.failures if write else None)
+        failures = result.failures if write else None
         stack.enter_context(inferring(model.module))
-        found = (
-            _segmented(model, images, scale)
-            if model.segments
-            else _classified(model, images, batch_size)
-        )
+        if model.segments:
+            pairs = _each(sources, lambda x: (segment(model, x, scale), x), failures)
+            found = ((Prediction(source, mask=mask), image) for source, (mask, image) in pairs)
+        else:
+            samples = _each(sources, model.prepare, failures)
+            found = ((x, None) for x in _classified(model, samples, batch_size))
         for prediction, image in found:
             result.count += 1
             if write:
@@ -118,41 +122,45 @@ def _sources(inputs: Sequence[Any], skipped: Sequence[Path]) -> Iterator[tuple[P
         if not isinstance(item, Path):
             yield place, item
         else:
-            yield from ((x, x) for x in (walk_images(item, skipped) if item.is_dir() else [item]))
+            files = walk_images(item, skipped, lenient=True) if item.is_dir() else [item]
+            yield from ((file, file) for file in files)
 
 
-def _decoded(
-    sources: Iterable[tuple[Path | int, Any]], failures: list[str] | None
-) -> Iterator[tuple[Path | int, np.ndarray]]:
+def _each(
+    sources: Iterable[tuple[Path | int, Any]],
+    work: Callable[[np.ndarray], Any],
+    failures: list[str] | None,
+) -> Iterator[tuple[Path | int, Any]]:
+    """The work's result on each image. One that fails is listed, if there is a list."""
     for source, item in sources:
         try:
-            if isinstance(item, Path):
-                yield source, read_image(item)
-            else:
-                yield source, to_rgb(item) if isinstance(item, Image.Image) else array_to_rgb(item)
+            image = _decoded(item)
+            try:
+                result = work(image)
+            except cv2.error:  # Keeping its proportions has left it no rows, say.
+                size = f"{image.shape[1]} x {image.shape[0]}"
+                raise UserError(f"{source} cannot be resized for the model from {size}.") from None
         except UserError as error:
             if failures is None:
                 raise
             failures.append(str(error))
+        else:
+            yield source, result
 
 
-def _segmented(
-    model: StoredModel, images: Iterable[tuple[Path | int, np.ndarray]], scale: float | None
-) -> Iterator[tuple[Prediction, np.ndarray | None]]:
-    for source, image in images:
-        yield Prediction(source, mask=segment(model, image, scale)), image
+def _decoded(item: Any) -> np.ndarray:
+    if isinstance(item, Path):
+        return read_image(item)
+    return to_rgb(item) if isinstance(item, Image.Image) else array_to_rgb(item)
 
 
 def _classified(
-    model: StoredModel, images: Iterable[tuple[Path | int, np.ndarray]], batch_size: int
-) -> Iterator[tuple[Prediction, np.ndarray | None]]:
-    prepared = ((source, model.prepare(image)) for source, image in images)
-    for _, alike in groupby(prepared, lambda item: item[1]["inputs"].shape):  # Never padded.
+    model: StoredModel, samples: Iterable[tuple[Path | int, Any]], batch_size: int
+) -> Iterator[Prediction]:
+    for _, alike in groupby(samples, lambda item: item[1]["inputs"].shape):  # Never padded.
         while batch := list(islice(alike, batch_size)):
             outputs = model.module.predict(**model.batch([sample for _, sample in batch]))
             for (source, _), output in zip(batch, outputs, strict=True):
                 scores = output.pred_score.float().cpu().numpy()
-                yield (
-                    Prediction(source, model.classes[scores.argmax()], float(scores.max()), scores),
-                    None,
-                )
+                label = model.classes[scores.argmax()]
+                yield Prediction(source, label, float(scores.max()), scores)

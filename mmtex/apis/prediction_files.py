@@ -19,16 +19,16 @@ from mmtex.atomic import replacing
 from mmtex.datasets.folders import IMAGE_SUFFIXES
 from mmtex.errors import UserError
 
-TABLE = "predictions.csv"
+TABLE, UNFINISHED = "predictions.csv", "predictions.unfinished.csv"
 _HEADERS = {False: ("path", "label", "score"), True: ("path", "mask", "overlay")}
 
 
 @contextmanager
 def prediction_writer(
-    model: StoredModel, out: Path, inputs: Sequence[Path]
+    model: StoredModel, out: Path, inputs: Sequence[Path], overwrite: bool
 ) -> Iterator[Callable[[Any, np.ndarray | None], None]]:
-    """Give a function that writes one prediction. The table appears when all are written."""
-    _require_own_folder(out, model.segments)
+    """Give a function that writes one prediction. The table gets its name when it is whole."""
+    _require_own_folder(out, model, overwrite)
     folders = [os.path.abspath(x if x.is_dir() else x.parent) for x in inputs]  # noqa: PTH100
     root = os.path.commonpath(folders) if folders else ""
     _names_in.cache_clear()
@@ -48,34 +48,42 @@ def prediction_writer(
             picture.save(partial, "JPEG", quality=92)
         table.writerow([path, *files])
 
-    with (
-        replacing(out / TABLE) as partial,
-        partial.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file,
-    ):
+    out.mkdir(parents=True, exist_ok=True)
+    with (out / UNFINISHED).open("w", 1, "utf-8", "surrogateescape", newline="") as file:
         table = csv.writer(file)
         table.writerow(_HEADERS[model.segments])
         if model.segments:
             (out / "masks").mkdir(exist_ok=True)
-            (out / "masks" / "classes.txt").write_text("\n".join([*model.classes, ""]), "utf-8")
+            (out / "masks" / "classes.txt").write_text(_class_list(model), "utf-8")
         yield write
+    (out / UNFINISHED).replace(out / TABLE)
 
 
-def _require_own_folder(out: Path, segments: bool) -> None:
-    """Earlier predictions may be replaced. Anything else, such as true masks, may not."""
-    table, theirs = out / TABLE, []
+def _class_list(model: StoredModel) -> str:
+    return "\n".join([*model.classes, ""])
+
+
+def _require_own_folder(out: Path, model: StoredModel, overwrite: bool) -> None:
+    """Earlier predictions are replaced on request. Anything else, such as true masks, never is."""
+    table, classes, theirs = out / TABLE, out / "masks" / "classes.txt", []
     if table.is_file():
         with table.open(errors="replace") as file:
             theirs = [table] * (tuple(file.readline().strip().split(",")) not in _HEADERS.values())
-    if segments and not (out / "masks" / "classes.txt").exists():
+    if model.segments and not classes.exists():
         theirs += [out / name for name in ("masks", "overlays") if (out / name).exists()]
     if theirs:
         raise UserError(f"{theirs[0]} was not written by mmtex predict. Choose another --out.")
+    if not overwrite and (table.exists() or (out / UNFINISHED).exists() or classes.exists()):
+        raise UserError(f"{out} holds predictions. Choose another --out, or pass --overwrite.")
+    if model.segments and classes.exists() and classes.read_text("utf-8") != _class_list(model):
+        raise UserError(f"{classes.parent} holds masks of other classes. Choose another --out.")
 
 
 def _output_name(source: Path, root: str) -> Path:
     """Its path below the inputs' common folder, without its suffix unless that tells it apart."""
     name = Path(os.path.relpath(source, root))
-    return name if _names_in(source.parent)[source.stem.casefold()] > 1 else name.with_suffix("")
+    is_alone = _names_in(source.parent)[source.stem.casefold()] == 1
+    return name.with_suffix("") if is_alone and name.suffix.lower() in IMAGE_SUFFIXES else name
 
 
 @lru_cache(maxsize=8)

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 
 from mmtex.apis.stored_models import StoredModel
-from mmtex.ops.resized_argmax import resized_argmax
+from mmtex.ops.resampling import interpolation_matrix
+from mmtex.ops.resized_argmax import Resized, resized_argmax
 
 WHOLE_PIXELS = 2048 * 1024  # A larger input is cut into windows.
 BATCH_PIXELS = 512 * 512
@@ -35,18 +36,35 @@ def segment(model: StoredModel, image: np.ndarray, scale: float | None = None) -
     in_tiles = getattr(model.module, "predicts_in_tiles", False)
     if pixels[0].numel() <= WHOLE_PIXELS and (in_tiles or height * width <= WHOLE_PIXELS):
         return _labels(model, [sample])[0]
+    if pixels[0].numel() <= WHOLE_PIXELS and model.module.out_channels > 1:
+        return _enlarged(model, sample, (height, width))
     labels = _by_windows(model, sample)
     return cv2.resize(labels, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def _labels(model: StoredModel, samples: list[dict]) -> list[np.ndarray]:
     batch = model.batch(samples)
-    dtype = torch.uint8 if len(model.classes) <= 256 else torch.int16
+    dtype = _label_type(model)
     if getattr(model.module, "predicts_in_tiles", False):
         masks = [resized_argmax([view], dtype) for view in model.module.views(**batch)]
     else:
         masks = [x.pred_sem_seg.data[0].to(dtype) for x in model.module.predict(**batch)]
     return [mask.cpu().numpy() for mask in masks]
+
+
+def _enlarged(model: StoredModel, sample: dict, size: tuple[int, int]) -> np.ndarray:
+    """What mmseg predicts at that size, without holding the logits at it."""
+    sample["data_samples"].set_metainfo({"ori_shape": sample["inputs"].shape[1:]})
+    logits = model.module.predict(**model.batch([sample]))[0].seg_logits.data
+    matrices = (
+        interpolation_matrix(*sides, model.module.align_corners, logits)
+        for sides in zip(logits.shape[1:], size, strict=True)
+    )
+    return resized_argmax([Resized(logits, *matrices)], _label_type(model)).cpu().numpy()
+
+
+def _label_type(model: StoredModel) -> torch.dtype:
+    return torch.uint8 if len(model.classes) <= 256 else torch.int16
 
 
 def _by_windows(model: StoredModel, sample: dict) -> np.ndarray:
@@ -55,7 +73,7 @@ def _by_windows(model: StoredModel, sample: dict) -> np.ndarray:
     crop = getattr(model.module.data_preprocessor, "size", None) or (512, 512)
     size = tuple(min(side, length) for side, length in zip(crop, pixels.shape[1:], strict=True))
     windows = list(product(*map(_spans, pixels.shape[1:], size)))
-    labels = np.empty(pixels.shape[1:], np.uint8 if len(model.classes) <= 256 else np.int16)
+    labels = torch.empty(pixels.shape[1:], dtype=_label_type(model)).numpy()
     count = max(BATCH_PIXELS // (size[0] * size[1]), 1)
     for start in range(0, len(windows), count):
         batch = windows[start : start + count]

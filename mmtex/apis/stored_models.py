@@ -1,5 +1,6 @@
 """Opening a trained model from its checkpoint alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,7 @@ class StoredModel:
         steps = dataset.get("pipeline") or dataset.dataset.pipeline
         self.steps = [step for step in steps if not step["type"].endswith(_READERS)]
         with DefaultScope.overwrite_default_scope(self.config.default_scope):
-            self._pipeline = Compose(self.steps)
+            self.pipeline = Compose(self.steps)
 
     @property
     def segments(self) -> bool:
@@ -62,7 +63,7 @@ class StoredModel:
         """RGB pixels -> a sample, resized and cropped as in testing."""
         shapes = dict.fromkeys(("img_shape", "ori_shape"), image.shape[:2])
         sample = {"img": cv2.cvtColor(image, cv2.COLOR_RGB2BGR), **shapes}
-        for step in self._pipeline.transforms:
+        for step in self.pipeline.transforms:
             sample = step(sample) if resize or "Resize" not in type(step).__name__ else sample
         return sample
 
@@ -70,10 +71,12 @@ class StoredModel:
         """Samples -> normalised ``inputs`` and their ``data_samples``, on the model's device."""
         return self.module.data_preprocessor(pseudo_collate(samples))
 
-    def save(self) -> None:
+    def save(self, seen: Sequence[str] = ()) -> None:
+        """Write it, with the digests of the images that it must not be tested on."""
         meta = {
             "mmtex_format": FORMAT_VERSION,
             "mmtex_version": __version__,
+            "plan": {"seen images": list(seen)},
             "cfg": self.config.pretty_text,
             "dataset_meta": {"classes": self.classes, "palette": self.palette},
         }

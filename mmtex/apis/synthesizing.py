@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from torch import Tensor
 
 from mmtex.analysis.overlays import shrunk
@@ -15,7 +16,7 @@ from mmtex.atomic import replacing
 from mmtex.datasets.images import read_image
 from mmtex.engine.allocator import keep_freed_memory
 from mmtex.errors import UserError
-from mmtex.models.timm_backbone import TimmBackbone
+from mmtex.models.timm_backbone import TimmBackbone, model_card
 
 SMALLEST = 32  # Pixels: one cell of a backbone's last stage.
 
@@ -54,7 +55,8 @@ def synthesize(
         model: A trained classifier, such as a DSRNet, whose backbone to use.
         backbone: Otherwise, a timm name.
         backbone_weights: A file or URL in place of that name's own weights.
-        size: The photograph is scaled down to this longer side, and the result has its shape.
+        size: The photograph is scaled down to this longer side, and the result has its shape. A
+            backbone that is built for one size gets its middle square at that size.
         iters: Steps of L-BFGS.
         seed: For the noise.
         overwrite: Replace ``out`` if it exists.
@@ -70,7 +72,11 @@ def synthesize(
     if min(pixels.shape[:2]) < SMALLEST:
         raise UserError(f"{image} is under {SMALLEST} pixels on one side at --size {size}.")
 
+    if model and backbone_weights:
+        raise UserError("--model has its own weights. Leave out --backbone-weights.")
     network = _trained_backbone(model) if model else _plain_backbone(backbone, backbone_weights)
+    if model_card(network.name).fixed_input_size:
+        pixels = np.asarray(ImageOps.fit(Image.fromarray(pixels), (network.image_size,) * 2))
     device = default_device()
     layers = texture_layers(network.to(device).requires_grad_(False).eval())
     mean, std = (torch.tensor(x, device=device).view(3, 1, 1) for x in (network.mean, network.std))

@@ -31,6 +31,8 @@ def run(**options: Any) -> None:
     result = fit(**options)
     together = f", with {result.grouping} kept together" * bool(result.grouping)
     print(f"Fitted {len(result.classes)} classes on {result.images} images.")
+    if result.caveat:
+        print(f"{result.caveat}.")
     print(f"Held-out accuracy: {result.accuracy} over {result.folds} folds{together}")
     print(f"Mean class accuracy: {result.class_accuracy:.2f}")
     if result.test_accuracy is not None:

@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="F",
         help="what a segmenter resizes images by: 1 keeps every pixel; by default as in testing",
     )
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier predictions")
 
 
 def run(**options: Any) -> int:

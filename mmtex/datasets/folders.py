@@ -6,8 +6,8 @@ from pathlib import Path
 
 # HEIC is listed so that such a file gets an error if Pillow cannot read it, and is not left out.
 IMAGE_SUFFIXES = frozenset(
-    {".avif", ".bmp", ".gif", ".heic", ".jfif", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm"}
-    | {".tif", ".tiff", ".webp"}
+    {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".jxl"}
+    | {".mpo", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tga", ".tif", ".tiff", ".webp"}
 )
 # The folders that can serve as each subset, best first.
 STAND_INS = {"train": ("train",), "val": ("val", "test"), "test": ("test", "val")}
@@ -16,7 +16,7 @@ _SUBSET_NAMES = {"training": "train", "valid": "val", "validation": "val", "test
 
 def is_clutter(name: str) -> bool:
     """Whether operating systems, file servers or notebooks leave things of this name."""
-    return name.startswith(".") or name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
+    return name.startswith(".") or name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "lost+found")
 
 
 def entries(folder: Path) -> Iterator[Path]:
@@ -48,11 +48,18 @@ def image_files(folder: Path) -> list[Path]:
     return list(walk_images(folder))
 
 
-def walk_images(folder: Path, skipped: Sequence[Path] = ()) -> Iterator[Path]:
-    """The images in a folder and below it. Links are followed, unless they lead back up."""
+def walk_images(
+    folder: Path, skipped: Sequence[Path] = (), lenient: bool = False
+) -> Iterator[Path]:
+    """The images in a folder and below it. Links are followed, unless they lead back up.
+
+    If ``lenient``, a folder that may not be listed is given as an image, whose reading will fail.
+    """
 
     def walk(here: Path, avoided: frozenset[Path]) -> Iterator[Path]:
-        if (real := here.resolve()) not in avoided:
+        if lenient and not os.access(here, os.R_OK | os.X_OK):
+            yield here
+        elif (real := here.resolve()) not in avoided:
             for path in entries(here):
                 if path.suffix.lower() in IMAGE_SUFFIXES and not path.is_dir():
                     yield path

@@ -20,13 +20,17 @@ def find_groups(
         names: Paths that start with the class's folder.
         digests: Of the images' pixels.
         pattern: A regular expression whose match in a name is its group, or ``none``. By default
-            subfolders are groups, if every class has several.
+            subfolders are groups, in each class that has several.
     """
     subfolders = defaultdict[str, set[str]](set)
     for parts in (PurePath(name).parts for name in names):
         subfolders[parts[0]].update(parts[1:-1][:1])
-    if pattern is None and all(len(found) > 1 for found in subfolders.values()):
-        keys, rule = ["/".join(PurePath(name).parts[:2]) for name in names], "each subfolder"
+    divided = {name for name, found in subfolders.items() if len(found) > 1}
+    if pattern is None and divided:
+        paths = (PurePath(name).parts for name in names)
+        keys = ["/".join(parts[:2] if parts[0] in divided else parts) for parts in paths]
+        some = f" of the {len(divided)} classes that have several"
+        rule = "each subfolder" + some * (len(divided) < len(subfolders))
     elif pattern in (None, "none"):
         keys, rule = list(names), ""
     else:
@@ -46,4 +50,4 @@ def _match(pattern: str, name: str) -> str:
         raise UserError(f"--groups {pattern} is not a regular expression: {error}.") from None
     if found is None:
         raise UserError(f"--groups {pattern} does not match {name}. It must match every image.")
-    return repr(found.groups() or found[0])
+    return found[0]

@@ -7,6 +7,7 @@ from typing import Any
 from mmengine import dist
 
 from mmtex.datasets.checking import check_datasets
+from mmtex.datasets.survey import survey_images
 from mmtex.errors import UserError
 
 
@@ -48,3 +49,8 @@ def require_unseen(dataset: Any, plan: Mapping[str, Any], source: str) -> None:
             f"{dataset.data_root} does not hold the files that {source} was trained and tested on, "
             "so its held-out fifth is not known. Put the images to test under test/<class>/."
         )
+    if seen := set(plan.get("seen images") or ()):
+        paths = [dataset.get_data_info(index)["img_path"] for index in range(len(dataset))]
+        for path, facts in zip(paths, survey_images(paths), strict=True):
+            if getattr(facts, "digest", None) in seen:
+                raise UserError(f"{source} was fitted on the image {path}. Test it on others.")

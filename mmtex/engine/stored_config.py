@@ -45,7 +45,8 @@ def stored_config(checkpoint: dict[str, Any], source: Path) -> Config:
         if not (name in _SCOPES if key == "_scope_" else _REGISTERED.fullmatch(str(name))):
             raise UserError(
                 f"The config in {source} names {name}, which is no part of mmtex, mmseg or "
-                "mmpretrain. If you trust it, use its config file, which is in its work folder."
+                "mmpretrain. If you trust it, `mmtex test` and `mmtex train` take the config file "
+                "in its work folder."
             )
     return Config(content)
 

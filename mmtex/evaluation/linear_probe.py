@@ -29,8 +29,10 @@ def grouped_folds(labels: np.ndarray, groups: np.ndarray, count: int, seed: int 
     folds = np.empty_like(labels)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
-        splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
-        for fold, (_, held_out) in enumerate(splitter.split(labels, labels, groups)):
+        # In scikit-learn 1.7, its own shuffling loses the stratification.
+        shuffled = np.random.default_rng(seed).permutation(groups.max() + 1)[groups]
+        splits = StratifiedGroupKFold(count).split(labels, labels, shuffled)
+        for fold, (_, held_out) in enumerate(splits):
             folds[held_out] = fold
     return folds
 
@@ -95,13 +97,14 @@ def held_out_scores(
 
 
 def calibrating_gain(scores: np.ndarray, labels: np.ndarray) -> float:
-    """The factor that makes the softmax of held-out scores a probability.
+    """What makes the softmax of held-out scores a probability, for equally common classes.
 
     As in Platt's scaling the targets are softened, so a few perfect answers claim no certainty.
     """
     count, classes = scores.shape
     doubt = 1 / (count + 2)
     targets = np.where(np.eye(classes, dtype=bool)[labels], 1 - doubt, doubt / (classes - 1))
+    targets *= compute_sample_weight("balanced", labels)[:, None]
 
     def loss(log_gain: float) -> float:
         return -(targets * log_softmax(scores * np.exp(log_gain), 1)).sum()

@@ -1,5 +1,6 @@
 """Finding where DSR fits into a model, by running its backbone."""
 
+import inspect
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -9,9 +10,16 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from mmtex.errors import UserError
 from mmtex.models.with_dsr import token_grid
 
 MOST_EXTRA_TOKENS = 8
+
+
+def run_backbone(backbone: nn.Module, image: Tensor) -> Any:
+    """Those made for masked pretraining need to be told that there is no mask."""
+    mask = inspect.signature(backbone.forward).parameters.get("mask")
+    return backbone(image, None) if mask and mask.default is mask.empty else backbone(image)
 
 
 @torch.no_grad()
@@ -24,7 +32,7 @@ def neck_options(model: Any, image: Tensor) -> dict[str, Any] | None:
     widths, counts = set(), set()
     for training in (True, False):  # Some give more maps for training. Their norms stay still.
         model.backbone.training = training
-        outputs = model.backbone(image)
+        outputs = run_backbone(model.backbone, image)
         maps = [outputs] if isinstance(outputs, Tensor) else outputs
         if not isinstance(maps, Sequence) or not -len(maps) <= level < len(maps):
             return None
@@ -52,23 +60,40 @@ def inner_options(backbone: nn.Module, image: Tensor) -> dict[str, Any] | None:
 
     with ExitStack() as hooks:
         for name, part in backbone.named_modules():
-            if name and any(part.children()):
+            if name:
                 hooks.enter_context(part.register_forward_hook(partial(note, name)))
-        outputs = list(_tensors(backbone(image.clone().requires_grad_())))
+        outputs = list(_tensors(run_backbone(backbone, image.clone().requires_grad_())))
     counts = Counter(name for name, _ in calls)
     places = [
         (x, {"after": name, **layout})
         for name, x in reversed(calls)
         if counts[name] == 1 and (layout := _layout(x, image))
     ]
+    # Whole blocks before single layers.
+    places.sort(key=lambda place: not any(backbone.get_submodule(place[1]["after"]).children()))
     if not places or not outputs:
         return None
     pulls = [torch.randn_like(x) for x in outputs]
     for x, options in places:
         (gradient,) = torch.autograd.grad(outputs, x, pulls, retain_graph=True, allow_unused=True)
         if gradient is not None and gradient[:, options.get("extra_tokens", 0) :].any():
+            if "stride" in options:
+                _require_fixed_order(backbone, image, outputs[0])
             return options
     return None
+
+
+@torch.no_grad()
+def _require_fixed_order(backbone: nn.Module, image: Tensor, output: Tensor) -> None:
+    """A random quarter of the tokens, as MAE keeps, has the size of a grid without being one."""
+    again = run_backbone(backbone, image)
+    while not isinstance(again, Tensor):
+        again = again[0]
+    if (again - output).abs().max() > 1e-2 * output.abs().max():
+        raise UserError(
+            f"{type(backbone).__name__} drops tokens at random, so they form no map for DSR. Add "
+            "it to the config that fine-tunes this model."
+        )
 
 
 def _tensors(outputs: Any) -> Iterator[Tensor]:

@@ -52,6 +52,8 @@ class InnerDSR(DSR):
         **options: Those of the `DSR` plugin.
     """
 
+    _is_loaded = False
+
     def __init__(
         self,
         after: str,
@@ -65,6 +67,14 @@ class InnerDSR(DSR):
             raise ValueError(f"layout must be 'NCHW', 'NHWC' or 'tokens', got {layout!r}.")
         super().__init__(in_channels, **options)
         self.after, self.layout, self.stride, self.extra = after, layout, stride, extra_tokens
+
+    def init_weights(self) -> None:
+        if not self._is_loaded:  # The backbone's pretrained weights may include this block's.
+            super().init_weights()
+
+    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *rest: Any) -> None:  # type: ignore[override]
+        self._is_loaded |= f"{prefix}expand.norm.weight" in state
+        super()._load_from_state_dict(state, prefix, *rest)
 
     def note_image_size(self, _: nn.Module, inputs: Sequence[Tensor]) -> None:
         self._image_size = inputs[0].shape[-2:]

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from skimage import data as photographs
+
+from mmtex.analysis.synthesis import texture_layers
+from mmtex.apis import synthesize
+from mmtex.cli.main import main
+from mmtex.models import TimmBackbone
+
+
+def test_vgg_is_read_after_the_first_convolution_of_four_blocks():
+    backbone, image = TimmBackbone("vgg19", init_cfg=None), torch.randn(1, 3, 32, 32)
+    layers = list(backbone.net.children())
+    expected = [torch.nn.Sequential(*layers[:end])(image) for end in (2, 7, 12, 21)]
+    torch.testing.assert_close(texture_layers(backbone)(image), expected)
+
+
+def test_a_trained_model_makes_new_stripes_that_run_the_same_way(trained_classifier):
+    stripes = np.tile(np.arange(48) // 3 % 2 * 120 + 60, (40, 1)).astype(np.uint8)
+    Image.fromarray(stripes).save("stripes.png")
+    model = trained_classifier.work_dir
+    for seed in (0, 1):
+        result = synthesize("stripes.png", f"{seed}.png", model=model, iters=150, seed=seed)
+        assert result.error < result.first_error / 10
+    first, second = (np.asarray(Image.open(f"{seed}.png").convert("L"), float) for seed in (0, 1))
+    assert first.shape == stripes.shape and not np.array_equal(first, second)
+    assert np.diff(first, axis=1).std() > 1.5 * np.diff(first, axis=0).std()
+
+
+@pytest.mark.parametrize(
+    "words, message",
+    [
+        (["--out", "brick.png"], "--overwrite"),
+        (["--out", "new.txt"], "must end like an image"),
+        (["--out", "new.png", "--size", "8"], "--size at least 32"),
+    ],
+)
+def test_a_mistake_is_refused_before_the_work(words, message, capsys):
+    Image.fromarray(photographs.brick()).save("brick.png")
+    assert main(["synthesize", "brick.png", *words]) == 1
+    assert message in capsys.readouterr().err
