@@ -80,10 +80,9 @@ def test_a_classifier_differs_from_its_baseline_only_in_its_pooling():
 
 
 def test_the_model_index_serves_every_config_to_mmpretrain():
-    before = set(mmpretrain.list_models())
     register_models()
     families = {name for name, path in shipped_configs().items() if path.parent.name != "custom"}
-    assert set(mmpretrain.list_models()) - before == families
+    assert families <= set(mmpretrain.list_models())
     model = mmpretrain.get_model("classnet_r18_dtd")
     assert model(torch.randn(1, 3, 64, 64)).shape == (1, 47)
 

@@ -5,16 +5,17 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
+from mmtex.layers.levels import resized
 from mmtex.progress import progress_bars
 
 Describer = Callable[[Tensor], Sequence[Tensor]]
-RATE = 0.1  # The DSR paper's.
 
 
 def texture_layers(backbone: nn.Module) -> Describer:
     """A VGG's conv1_1 to conv4_1, as in the DSR paper. Otherwise all stages but the last."""
     if not getattr(backbone, "name", "").startswith("vgg"):
-        return lambda image: (maps := backbone(image))[: max(len(maps) - 1, 1)]
+        # A strided stem does not see a checkerboard, so the pixels' own statistics join in.
+        return lambda image: [image, _slopes(image), *backbone(image)[:-1]]
 
     def first_of_each_block(x: Tensor) -> list[Tensor]:
         maps, wanted = [], True
@@ -38,35 +39,39 @@ def match_texture(
     Args:
         describe: RGB from 0 to 1, [1, 3, H, W] -> feature maps.
         example: Such an image.
-        iters: How many steps to take.
+        iters: How often to evaluate the loss.
         seed: For the noise.
 
     Returns:
-        The image, and at each step the Gram matrices' mean squared error, relative to their size.
+        The image, and each time the Gram matrices' mean squared error, relative to their size.
     """
     with torch.no_grad():
-        targets = [_gram(x) for x in describe(example)]
-    noise = torch.randn(example.shape, generator=torch.Generator().manual_seed(seed))
-    image = (example.mean((2, 3), keepdim=True) + noise.to(example) / 20).requires_grad_()
+        maps = describe(example)
+    centres = [x.mean((2, 3), keepdim=True) for x in maps]
+    targets = [_gram(x - centre) for x, centre in zip(maps, centres, strict=True)]
+    canvas = _Canvas(example, seed)
     optimiser = torch.optim.LBFGS(
-        [image], RATE, iters, max_eval=iters, tolerance_grad=0, tolerance_change=0, history_size=30
+        canvas.parameters(),
+        max_iter=iters,
+        max_eval=iters,
+        tolerance_grad=0,
+        tolerance_change=0,
+        history_size=30,
+        line_search_fn="strong_wolfe",  # At a fixed rate, some textures diverge.
     )
     errors: list[float] = []
-    best = image.detach().clone()
 
     def loss() -> Tensor:
         optimiser.zero_grad()
-        shown = image.clamp(0, 1)
+        image = canvas()
         gaps = [
-            (_gram(x) - target).square().sum() / target.square().sum().clamp(min=1e-12)
-            for x, target in zip(describe(shown), targets, strict=True)
+            (_gram(x - centre) - target).square().sum() / target.square().sum().clamp(min=1e-12)
+            for x, centre, target in zip(describe(image.clamp(0, 1)), centres, targets, strict=True)
         ]
         error = torch.stack(gaps).mean()
         errors.append(error.item())
-        if errors[-1] <= min(errors):  # With no line search, a step can overshoot.
-            best.copy_(shown.detach())
         # As a sum over pixels: torch's L-BFGS ignores curvature below an absolute threshold.
-        total = error * image.numel() + (image - shown).square().sum()
+        total = error * image.numel() + (image - image.clamp(0, 1)).square().sum()
         total.backward()
         bars.advance(task)
         return total
@@ -74,7 +79,31 @@ def match_texture(
     with progress_bars() as bars:
         task = bars.add_task("Synthesizing", total=iters)
         optimiser.step(loss)
-    return best, errors
+    return canvas().detach().clamp(0, 1), errors
+
+
+class _Canvas(nn.Module):
+    """An image as a pyramid of noise in the example's colours, so large shapes form as soon as
+    small ones do."""
+
+    def __init__(self, example: Tensor, seed: int) -> None:
+        super().__init__()
+        self.size, self.mean = example.shape[2:], example.mean((2, 3), keepdim=True)
+        variances, axes = torch.linalg.eigh(_gram(example - self.mean))
+        self.colours = (axes * variances.clamp(min=0).sqrt()).view(3, 3, 1, 1)
+        generator = torch.Generator().manual_seed(seed)
+        sizes = ([side >> level for side in self.size] for level in range(4))
+        self.levels = nn.ParameterList(
+            torch.randn(1, 3, *size, generator=generator).to(example) / 4 for size in sizes
+        )
+
+    def forward(self) -> Tensor:
+        finest, *others = (resized(level, self.size) for level in self.levels)
+        return self.mean + nn.functional.conv2d(finest / 2 + sum(others), self.colours)
+
+
+def _slopes(image: Tensor) -> Tensor:
+    return torch.cat([image.diff(dim=2)[..., 1:], image.diff(dim=3)[..., 1:, :]], 1)
 
 
 def _gram(maps: Tensor) -> Tensor:

@@ -57,7 +57,7 @@ def synthesize(
         backbone_weights: A file or URL in place of that name's own weights.
         size: The photograph is scaled down to this longer side, and the result has its shape. A
             backbone that is built for one size gets its middle square at that size.
-        iters: Steps of L-BFGS.
+        iters: How often L-BFGS evaluates the loss.
         seed: For the noise.
         overwrite: Replace ``out`` if it exists.
     """

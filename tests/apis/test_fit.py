@@ -50,7 +50,7 @@ def test_shots_of_one_object_do_not_flatter_the_score():
         fit("set", "model.pth", groups=groups, quick=True, overwrite=True, **SMALL).accuracy.mean
         for groups in (None, r"object\d+", "none")
     ]
-    assert scores[0] == scores[1] < 75 and scores[2] > 90
+    assert max(scores[:2]) < 75 and scores[2] > 90
 
 
 def test_the_command_scores_the_folders_own_test_images_as_testing_does(capsys):

@@ -4,7 +4,7 @@ import torch
 from PIL import Image
 from skimage import data as photographs
 
-from mmtex.analysis.synthesis import texture_layers
+from mmtex.analysis.synthesis import match_texture, texture_layers
 from mmtex.apis import synthesize
 from mmtex.cli.main import main
 from mmtex.models import TimmBackbone
@@ -17,7 +17,17 @@ def test_vgg_is_read_after_the_first_convolution_of_four_blocks():
     torch.testing.assert_close(texture_layers(backbone)(image), expected)
 
 
-def test_a_trained_model_makes_new_stripes_that_run_the_same_way(trained_classifier):
+def test_noise_takes_on_the_statistics_that_the_layers_see():
+    def slopes(x):
+        return [torch.cat([x.diff(dim=2)[..., 1:], x.diff(dim=3)[..., 1:, :]], 1)]
+
+    stripes = (torch.arange(24) // 3 % 2 * 0.2 + 0.4).expand(1, 3, 24, 24)
+    image, _ = match_texture(slopes, stripes, 200, seed=0)
+    assert image.diff(dim=3).std() == pytest.approx(stripes.diff(dim=3).std(), rel=0.05)
+    assert image.diff(dim=2).std() < image.diff(dim=3).std() / 4
+
+
+def test_a_trained_model_makes_another_image_for_each_seed(trained_classifier):
     stripes = np.tile(np.arange(48) // 3 % 2 * 120 + 60, (40, 1)).astype(np.uint8)
     Image.fromarray(stripes).save("stripes.png")
     model = trained_classifier.work_dir
@@ -26,7 +36,6 @@ def test_a_trained_model_makes_new_stripes_that_run_the_same_way(trained_classif
         assert result.error < result.first_error / 10
     first, second = (np.asarray(Image.open(f"{seed}.png").convert("L"), float) for seed in (0, 1))
     assert first.shape == stripes.shape and not np.array_equal(first, second)
-    assert np.diff(first, axis=1).std() > 1.5 * np.diff(first, axis=0).std()
 
 
 @pytest.mark.parametrize(
