@@ -93,7 +93,7 @@ def tsne_chart(
         reduced = PCA(min(50, len(chosen), vectors.shape[1]), random_state=0)
         tsne = TSNE(perplexity=min(30, (len(chosen) - 1) / 3), init="random", random_state=0)
         points = tsne.fit_transform(reduced.fit_transform(vectors[chosen]))
-        ax.scatter(*points.T, s=22 if len(points) < 600 else 9, c=colours[truths], linewidths=0)
+        ax.scatter(*points.T, s=400 / len(points) ** 0.5, c=colours[truths], linewidths=0)
         ax.set(xticks=[], yticks=[], title=label(name, 50) * (len(features) > 1))
         room, taken = np.ptp(points, axis=0) * (0.13 * len(features), 0.035), list[np.ndarray]()
         for truth in present[np.argsort(-counts, kind="stable")]:

@@ -27,7 +27,7 @@ def classifier_sections(
         yield Section(
             "Most confused pairs",
             "On the left, images of one class that were taken for another. On the right, images "
-            "of that other class.",
+            "of that other class. A caption gives the truth above the prediction.",
             picture_grid([_pair(run, truth, guess, classes) for truth, guess, _ in pairs]),
             [
                 ("truth", "prediction", "images"),
