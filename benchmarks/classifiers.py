@@ -30,7 +30,7 @@ def rows(device: torch.device) -> Iterator[Row]:
                 trainee.batch = images(count, side)
             for work in ("step", "predict"):
                 works = [getattr(trainee, work) for trainee in trainees]
-                plain, *others = time_in_turns(works, device, rounds=5)
+                plain, *others = time_in_turns(works, device, rounds=11 if count == full else 5)
                 row: Row = {"Backbone": backbone, "Input": f"{count} at {side}", "Work": work}
                 row["Average pooling"] = plain
                 for (model, target), timing in zip(targets.items(), others, strict=True):
