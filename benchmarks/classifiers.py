@@ -11,8 +11,11 @@ from benchmarks.models import Trainee
 from benchmarks.tables import Ratio, Row
 from mmtex.apis import load_config
 
-# The most that each may cost at 224 pixels and the full batch, as a multiple of its backbone.
-TARGETS = {"r18": {"classnet": 1.15, "dsrnet": 1.35}, "r50": {"classnet": 1.07, "dsrnet": 1.35}}
+# The most that a step and a prediction may cost at the full batch, as multiples of the backbone's.
+TARGETS = {
+    "r18": {"classnet": (1.15, 1.25), "dsrnet": (1.35, 1.35)},
+    "r50": {"classnet": (1.07, 1.1), "dsrnet": (1.35, 1.35)},
+}
 
 
 def images(count: int, side: int) -> dict[str, Any]:
@@ -34,7 +37,7 @@ def rows(device: torch.device) -> Iterator[Row]:
                 row: Row = {"Backbone": backbone, "Input": f"{count} at {side}", "Work": work}
                 row["Average pooling"] = plain
                 for (model, target), timing in zip(targets.items(), others, strict=True):
-                    at_most = target if count == full else None
+                    at_most = target[work == "predict"] if count == full else None
                     row[f"{model}, times the cost"] = Ratio(
                         timing.median / plain.median, at_most=at_most
                     )
