@@ -26,7 +26,7 @@ def module_sections(run: Outcomes, images: Sequence[int], name: str) -> Iterator
         rows = [[Tile("", picture) for picture, _, _ in seen], [Tile("", x) for x in maps]]
         yield Section(
             f"Box-counting dimension{name and f': {label(name, 50)}'}",
-            "The dimension of the stacked layers around each pixel, averaged over CLASS's channels.",
+            "The stacked layers' dimension around each pixel, averaged over CLASS's channels.",
             picture_grid(rows, Scale("dimension", "viridis", low, high)),
         )
     if pcms := [x for x in parts if isinstance(x, PrimitiveCapturing)]:

@@ -72,7 +72,7 @@ class InnerDSR(DSR):
         if not self._is_loaded:  # The backbone's pretrained weights may include this block's.
             super().init_weights()
 
-    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *rest: Any) -> None:  # type: ignore[override]
+    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *rest: Any) -> None:
         self._is_loaded |= f"{prefix}expand.norm.weight" in state
         super()._load_from_state_dict(state, prefix, *rest)
 
