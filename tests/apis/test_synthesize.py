@@ -23,7 +23,7 @@ def test_noise_takes_on_the_statistics_that_the_layers_see():
 
     stripes = (torch.arange(24) // 3 % 2 * 0.2 + 0.4).expand(1, 3, 24, 24)
     image, _ = match_texture(slopes, stripes, 200, seed=0)
-    assert image.diff(dim=3).std() == pytest.approx(stripes.diff(dim=3).std(), rel=0.05)
+    assert 0.95 < image.diff(dim=3).std() / stripes.diff(dim=3).std() < 1.05
     assert image.diff(dim=2).std() < image.diff(dim=3).std() / 4
 
 
