@@ -113,6 +113,9 @@ def _traced(network: nn.Module, images: Tensor, output: str) -> Any:
                 network, (images,), dynamic_shapes=batch, opset_version=18, **names
             )
             return program.model_proto  # type: ignore[union-attr]
+        torch.onnx.register_custom_op_symbolic(  # The older exporter lacks it.
+            "aten::mT", lambda graph, x: graph.op("Einsum", x, equation_s="...ij->...ji"), 17
+        )
         file: Any = io.BytesIO()
         axes = {name: {0: "batch"} for name in ("image", output)}
         torch.onnx.export(network, (images,), file, dynamic_axes=axes, opset_version=17, **names)

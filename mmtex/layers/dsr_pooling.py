@@ -61,5 +61,5 @@ class DSRPooling(nn.Module):
         check_levels("DSRPooling", maps, self.in_channels)
         refined = self.dsr(maps[-1] if self.pool is None else self.pool(maps))
         # The gradient of `mean` is a broadcast, which sends batch norm's down a slow path.
-        structure = nn.functional.avg_pool2d(refined, refined.shape[2:]).flatten(1)
+        structure = nn.functional.avg_pool2d(refined, list(map(int, refined.shape[2:]))).flatten(1)
         return structure + maps[-1].mean((2, 3)) if self.spatial_order else structure

@@ -18,7 +18,7 @@ class StagePooling(nn.Module):
 
     def forward(self, maps: Sequence[Tensor]) -> Tensor:
         check_levels("StagePooling", maps, self.in_channels)
-        return torch.cat([F.layer_norm(x.mean((2, 3)), x.shape[1:2]) for x in maps], 1)
+        return torch.cat([F.layer_norm(x.mean((2, 3)), [int(x.shape[1])]) for x in maps], 1)
 
 
 class RADAMPooling(nn.Module):

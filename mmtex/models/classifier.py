@@ -56,7 +56,7 @@ class ImageClassifier(classifiers.ImageClassifier):
             return super().extract_feat(inputs, stage)
         vectors = []
         for scale, mirrored in self.views:
-            view = resized(inputs, [round(side * scale) for side in inputs.shape[2:]])
+            view = resized(inputs, [round(int(side) * scale) for side in inputs.shape[2:]])
             vectors.append(super().extract_feat(view.flip(3) if mirrored else view)[-1])
         features = (torch.stack(vectors).mean(0),)
         return features if stage == "neck" else self.head.pre_logits(features)

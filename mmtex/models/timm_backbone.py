@@ -88,7 +88,8 @@ class TimmBackbone(BaseModule):
                 x = F.max_pool2d(x, 4 // stride, ceil_mode=True)
             if self.normalise:
                 x = x.permute(0, 2, 3, 1)
-                x = F.layer_norm(x, x.shape[3 if self.by_pixel else 1 :]).permute(0, 3, 1, 2)
+                shape = [int(side) for side in x.shape[3 if self.by_pixel else 1 :]]  # If traced.
+                x = F.layer_norm(x, shape).permute(0, 3, 1, 2)
             maps.append(x)
         return tuple(maps)
 

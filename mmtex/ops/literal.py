@@ -13,6 +13,7 @@ from torch import Tensor
 
 def _windows(maps: Tensor, size: int) -> Tensor:
     """[B, C, H, W] -> [B, C, size * size, H * W], zero outside the map."""
+    size = int(size)  # Tracing makes tensors of shapes.
     return F.unfold(maps, size, padding=size // 2).unflatten(1, (maps.shape[1], -1))
 
 

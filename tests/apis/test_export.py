@@ -39,7 +39,7 @@ def assert_onnx_predicts_the_same(model, **options):
 
 def test_a_fitted_model():
     write_classes(Path("set"), {"dark": 5, "grey": 5, "light": 5})
-    fit("set", "model.pth", backbone="test_resnet", backbone_weights="none", quick=True)
+    fit("set", "model.pth", backbone="test_convnext", backbone_weights="none")
     assert_onnx_predicts_the_same("model.pth")
 
 
