@@ -114,11 +114,12 @@ def _traced(network: nn.Module, images: Tensor, output: str) -> Any:
             )
             return program.model_proto  # type: ignore[union-attr]
         torch.onnx.register_custom_op_symbolic(  # The older exporter lacks it.
-            "aten::mT", lambda graph, x: graph.op("Einsum", x, equation_s="...ij->...ji"), 17
+            "aten::mT", lambda graph, x: graph.op("Einsum", x, equation_s="...ij->...ji"), 16
         )
+        # From opset 17 on it writes an invalid node for a layer norm without weights.
         file: Any = io.BytesIO()
         axes = {name: {0: "batch"} for name in ("image", output)}
-        torch.onnx.export(network, (images,), file, dynamic_axes=axes, opset_version=17, **names)
+        torch.onnx.export(network, (images,), file, dynamic_axes=axes, opset_version=16, **names)
         return onnx.load_from_string(file.getvalue())
 
 

@@ -9,7 +9,6 @@ from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import MODELS, init_default_scope
 from PIL import Image
 from skimage import data as photographs
-from toy_runs import write_classes
 
 from mmtex.apis import StoredModel, export, fit, load_config, load_model, predict
 from mmtex.layers import DSR
@@ -38,7 +37,10 @@ def assert_onnx_predicts_the_same(model, **options):
 
 
 def test_a_fitted_model():
-    write_classes(Path("set"), {"dark": 5, "grey": 5, "light": 5})
+    for photograph in PHOTOGRAPHS:
+        (folder := Path("set", photograph.__name__)).mkdir(parents=True)
+        for cut in range(5):
+            Image.fromarray(photograph()[cut::8, cut::8]).save(folder / f"{cut}.png")
     fit("set", "model.pth", backbone="test_convnext", backbone_weights="none")
     assert_onnx_predicts_the_same("model.pth")
 
