@@ -53,6 +53,8 @@ REASONS = {
     "cannot be read as a config": "its config does not load",
     "inheritance chain": "its config does not load",
     "Are some masked out": "pretraining drops tokens, so they form no map",
+    "needs a model.backbone": "a retriever, which has no `backbone`",
+    "on an image alone": "its sparse backbone runs only with a mask",
     "To use VPD": "needs further packages",
 }
 
