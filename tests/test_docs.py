@@ -37,7 +37,8 @@ def blocks(page, language=r"\w+"):
 
 def commands(script):
     lines = script.replace("\\\n", "").replace("python tools/train.py", "mmtex train")
-    return [shlex.split(x, comments=True) for x in re.findall(r"(?:^|&& )mmtex (.*)", lines, re.M)]
+    found = re.findall(r"^mmtex (.*)", lines.replace(" && ", "\n"), re.M)
+    return [shlex.split(x, comments=True) for x in found]
 
 
 @pytest.mark.parametrize("page", PAGES)

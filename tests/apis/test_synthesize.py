@@ -23,8 +23,9 @@ def test_noise_takes_on_the_statistics_that_the_layers_see():
 
     stripes = (torch.arange(24) // 3 % 2 * 0.2 + 0.4).expand(1, 3, 24, 24)
     image, _ = match_texture(slopes, stripes, 200, seed=0)
-    assert 0.95 < image.diff(dim=3).std() / stripes.diff(dim=3).std() < 1.05
-    assert image.diff(dim=2).std() < image.diff(dim=3).std() / 4
+    centre = slopes(stripes)[0].mean((2, 3), keepdim=True)
+    found, wanted = ((slopes(x)[0] - centre).square().mean((2, 3)) for x in (image, stripes))
+    torch.testing.assert_close(found, wanted, rtol=0, atol=wanted.max().item() / 100)
 
 
 def test_a_trained_model_makes_another_image_for_each_seed(trained_classifier):
