@@ -40,13 +40,19 @@ class TextureMosaics(MaskedImages):
         super().__init__(data_root=data_root, data_prefix=prefixes, img_suffix=".png", **options)
 
 
+def voronoi_cells(size: int, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Each pixel of a square, numbered by the nearest of ``count`` random points."""
+    centres = rng.uniform(0, size, (count, 2, 1, 1))
+    return ((np.indices((size, size)) - centres) ** 2).sum(1).argmin(0)
+
+
 def make_mosaic(
     textures: list[np.ndarray], rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """One grey image and its mask. Brightness and contrast are random, so only texture tells."""
-    centres = rng.uniform(0, SIZE, (rng.integers(3, 7), 2, 1, 1))
-    cells = ((np.indices((SIZE, SIZE)) - centres) ** 2).sum(1).argmin(0)
-    labels = rng.integers(len(textures), size=len(centres))
+    count = int(rng.integers(3, 7))
+    cells = voronoi_cells(SIZE, count, rng)
+    labels = rng.integers(len(textures), size=count)
     image = np.zeros((SIZE, SIZE))
     for cell, label in enumerate(labels):
         top, left = rng.integers(np.subtract(textures[label].shape, SIZE - 1))

@@ -34,6 +34,8 @@ class TimmBackbone(BaseModule):
         init_cfg: By default the name's own weights. A ``checkpoint`` holds weights with timm's
             keys. None leaves them random.
         with_cp: Recompute activations in the backward pass, to save memory.
+        norm_eval: Train with the pretrained statistics of the batch norms. Random weights have
+            none, so it does nothing without an ``init_cfg``.
         normalise: Whether to standardise each map. By default it is done for models built on layer
             norm, whose stages are raw sums of residuals once timm has cut off the last norm.
         **options: Passed to ``timm.create_model``, such as ``out_indices`` or ``drop_path_rate``.
@@ -48,6 +50,7 @@ class TimmBackbone(BaseModule):
         init_cfg: Mapping[str, Any] | None = _OWN_WEIGHTS,
         with_cp: bool = False,
         normalise: bool | None = None,
+        norm_eval: bool = False,
         **options: Any,
     ) -> None:
         card = model_card(name)
@@ -55,6 +58,7 @@ class TimmBackbone(BaseModule):
         if self.init_cfg and "checkpoint" not in self.init_cfg:
             self.init_cfg["checkpoint"] = _own_weights(name, card)
         self.name, self.image_size, self.options = name, image_size, options
+        self.norm_eval = norm_eval and bool(init_cfg)
         if card.fixed_input_size:
             options.setdefault("img_size", image_size)
         self.mean, self.std = ([255 * x for x in values] for values in (card.mean, card.std))
@@ -78,6 +82,13 @@ class TimmBackbone(BaseModule):
             source = self.init_cfg["checkpoint"].removeprefix(CHECKED)
             self.net.load_state_dict(self._converted(source))
         self._is_init = True
+
+    def train(self, mode: bool = True) -> "TimmBackbone":
+        super().train(mode)
+        for part in self.modules():
+            if self.norm_eval and isinstance(part, nn.BatchNorm2d | nn.SyncBatchNorm):
+                part.eval()
+        return self
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         channels_last = getattr(self.net, "output_fmt", None) == "NHWC"

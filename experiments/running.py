@@ -1,0 +1,66 @@
+"""Running configs through `crossval`, one on each core."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import cv2
+import torch
+from mmengine.config import Config
+
+from benchmarks.tables import Row
+from mmtex.apis import crossval
+from mmtex.apis.crossvalidation import CrossValidation
+
+WORK = Path("work_dirs/experiments")
+
+
+def data_folder(name: str) -> Path:
+    return Path(os.environ.get("MMTEX_TEST_DATA", "data"), name)
+
+
+def compare(
+    study: str, configs: Mapping[str, Config], seeds: Sequence[int] = (0,), **options: Any
+) -> CrossValidation:
+    """Finished runs are reused. Differences are from the first config."""
+    named = [
+        Config(cfg.to_dict(), cfg_text=" ", filename=f"{name}.py") for name, cfg in configs.items()
+    ]
+    run = partial(crossval, work_dir=WORK / study, **options)
+    workers = 1 if torch.cuda.is_available() else os.cpu_count()
+    with ProcessPoolExecutor(workers, get_context("spawn"), _use_one_core) as pool:
+        # The baseline is the quickest, so it goes last.
+        jobs = [pool.submit(run, cfg, seeds=[seed]) for seed in seeds for cfg in reversed(named)]
+        for job in jobs:
+            job.result()
+    return run(*named, seeds=seeds)
+
+
+def paired_rows(result: CrossValidation) -> Iterator[Row]:
+    for name, table in result.scores.items():
+        yield {
+            "Model": name,
+            "Runs": ", ".join(f"{score:.1f}" for row in table for score in row),
+            "Mean and deviation": result.summaries[name],
+            "Gain (95% interval)": result.differences.get(name, ""),
+        }
+
+
+def write_lists(study: str, splits: Sequence[Mapping[str, Sequence[tuple[str, int]]]]) -> str:
+    """Write each split's train and test samples, and return the pattern for `ImageList`."""
+    pattern = str((WORK / study).resolve() / "{subset}_{split}.txt")
+    (WORK / study).mkdir(parents=True, exist_ok=True)
+    for split, sides in enumerate(splits, 1):
+        for subset, samples in sides.items():
+            text = "".join(f"{path},{label}\n" for path, label in samples)
+            Path(pattern.format(subset=subset, split=split)).write_text(text)
+    return pattern
+
+
+def _use_one_core() -> None:
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
