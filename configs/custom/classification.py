@@ -5,13 +5,16 @@ _base_ = [
     "../_base_/schedules/cosine_30e.py",
     "../_base_/classification_runtime.py",
 ]
-model = dict(neck=dict(type="mmtex.CLASSPooling"))
-
-train_dataloader = dict(dataset=dict(type="mmtex.ImageFolder", data_root="data/custom"))
+train_dataloader = dict(
+    batch_size=16, dataset=dict(type="mmtex.ImageFolder", data_root="data/custom")
+)
 val_dataloader = dict(dataset=dict(type="mmtex.ImageFolder", data_root="data/custom", subset="val"))
 test_dataloader = dict(dataset=dict(type="mmtex.ImageFolder", data_root="data/custom"))
 
-# A small data set has few steps in which to train the new layers.
+# The best recipe of docs/results.md. It pools plainly, since CLASS and DSR did no better there.
+model = dict(backbone=dict(norm_eval=True))
+recipe = dict(batch_size=16)
 optim_wrapper = dict(
-    paramwise_cfg=dict(custom_keys=dict(neck=dict(lr_mult=10), head=dict(lr_mult=10)))
+    optimizer=dict(lr=0.0003),
+    paramwise_cfg=dict(custom_keys=dict(neck=dict(lr_mult=30), head=dict(lr_mult=30))),
 )

@@ -106,3 +106,13 @@ def test_a_new_class_neck_is_the_identity_and_then_changes_its_level_alone(level
     assert all(parameter.grad.any() for parameter in neck.parameters())
     changed = [not torch.equal(a, b) for a, b in zip(neck(features), features, strict=True)]
     assert changed == [index == level % 3 for index in range(3)]
+
+
+@pytest.mark.parametrize("pretrained", [True, False])
+def test_own_data_trains_with_pretrained_statistics_unless_there_are_none(pretrained):
+    options = {} if pretrained else {"model.backbone.init_cfg": None}
+    backbone = build("classification", {"model.head.num_classes": 2, **options}).train().backbone
+    backbone(torch.randn(2, 3, 32, 32))[-1].sum().backward()
+    norms = [x for x in backbone.modules() if isinstance(x, torch.nn.BatchNorm2d)]
+    assert {bool(norm.running_mean.any()) for norm in norms} == {not pretrained}
+    assert all(norm.weight.grad is not None for norm in norms)
