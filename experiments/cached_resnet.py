@@ -32,8 +32,8 @@ class CachedResNet(TimmBackbone):
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         if not images.any():  # The classifier is asking for the widths, before weights are loaded.
             return super().forward(images)
-        stages = zip(*map(self._frozen_maps, images), strict=True)
-        maps = [torch.cat(stage) for stage in stages]
+        with torch.autocast(images.device.type, enabled=False):  # Testing shares the cache.
+            maps = [torch.cat(x) for x in zip(*map(self._frozen_maps, images), strict=True)]
         return (*maps, self.net.layer4(maps[-1]))
 
     def _frozen_maps(self, image: Tensor) -> list[Tensor]:

@@ -21,7 +21,7 @@ def fmd() -> Iterator[Row]:
 
 
 def cub() -> Iterator[Row]:
-    """CUB's official split at 224 pixels, over three seeds"""
+    """The classes of CUB that are at hand, at 224 pixels, over three seeds"""
     dataset = {"type": "mmtex.CUB", "data_root": str(data_folder("CUB_200_2011"))}
     return _confirm("cub", dataset, seeds=(0, 1, 2))
 

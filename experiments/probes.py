@@ -22,7 +22,8 @@ def probe(run: Path) -> dict[str, float]:
         part.register_forward_hook(lambda part, x, y: calls.update({part: (x[0], y)}))
     model(**batch, mode="loss")["loss"].backward()
     kinds = {type(part): part for part in model.neck.modules()}
-    gradients = _gradient(model.neck) / _gradient(model.backbone.net.layer4)
+    module = kinds.get(layers.DSR) or kinds[layers.CLASS]
+    gradients = _gradient(module) / _gradient(model.backbone.net.layer4)
     readings = {"gradient, as % of the last stage's": 100 * gradients}
     with torch.no_grad():
         if histogram := kinds.get(layers.SoftHistogram):
@@ -53,6 +54,8 @@ def _gates(pcm: layers.PrimitiveCapturing, x: Tensor) -> Readings:
     keys = nn.functional.unfold(pcm.key(x), size, padding=size // 2).unflatten(1, (-1, size**2))
     gaps = (keys - pcm.query(x).flatten(2)[:, :, None])[:, None]
     gates = torch.sigmoid(-((gaps + pcm.embed(pcm.maps).flatten(2)[..., None]) ** 2))
+    inside = nn.functional.unfold(torch.ones_like(x[:1, :1]), size, padding=size // 2)[0] > 0
+    gates = gates[..., inside]
     # A gate lies between 0 and 1/2.
     yield "% of gates shut", _percent(gates < 0.05)
     yield "% of gates wide open", _percent(gates > 0.45)

@@ -39,9 +39,8 @@ def probes() -> Iterator[Row]:
 
 def unfrozen() -> Iterator[Row]:
     """The default for users' data against CLASSNet, with every stage trained, on the same halves"""
-    configs = {name: load_config(name) for name in ("classnet_r18_fmd", "classification")}
-    faster = {"lr_mult": 10}
-    classnet = configs["classnet_r18_fmd"]
+    classnet, faster = load_config("classnet_r18_fmd"), {"lr_mult": 10}
+    configs = {"class_new_layers_x10": classnet, "default": load_config("classification")}
     classnet.optim_wrapper.paramwise_cfg = {"custom_keys": {"neck": faster, "head": faster}}
     for cfg in configs.values():
         cfg.train_dataloader.num_workers = cfg.test_dataloader.num_workers = 0

@@ -18,6 +18,7 @@ class Standardised(Pooling):
         self.pooling = MODELS.build({"in_channels": in_channels, **pooling})
         self.out_channels, self.spread = self.pooling.out_channels, spread
         self.norm = nn.BatchNorm1d(self.out_channels, affine=False)
+        self.norm.running_var.zero_()  # After a short run, a start at 1 would drown histograms'.
 
     def pool(self, features: Features) -> Tensor:
         return self.norm(self.pooling.pool(features)) * self.spread

@@ -78,3 +78,17 @@ def test_a_chosen_classifier_trains_all_but_its_early_stages(name):
     model.loss(torch.randn(2, 3, 64, 64), samples)["loss"].backward()
     for key, parameter in model.named_parameters():
         assert (parameter.grad is None) == ("backbone" in key and "layer4" not in key), key
+
+
+def test_an_open_block_stays_open_and_a_standardised_pooling_keeps_its_scale():
+    init_default_scope("mmpretrain")
+    neck = MODELS.build({**CHOSEN["both"].neck, "in_channels": [8, 8, 16]})
+    neck.init_weights()
+    _, histograms, structure = neck.poolings
+    assert structure.pooling.layer.dsr.expand.norm.weight.eq(1).all()
+    maps = [torch.randn(32, width, 8, 8) for width in (8, 8, 16)]
+    with torch.no_grad():
+        trained = [histograms.pool(maps) for _ in range(50)][-1]
+        assert histograms.eval().pool(maps).std().item() == pytest.approx(
+            trained.std().item(), rel=0.05
+        )
