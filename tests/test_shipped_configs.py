@@ -18,7 +18,7 @@ from mmtex.apis.overrides import parse_overrides
 loaded = cache(load_config)
 # One data set for each kind of model. A test below shows that the others add no kind.
 DISTINCT = [name for name in shipped_configs() if re.search("_(fmd|cub|ade20k|mosaics)$", name)]
-DISTINCT += ["dsrnet_r18_gtos"]
+DISTINCT += ["dsrnet_r18_gtos", "classification"]
 ABLATIONS = [
     row
     for family in ("dsr", "classnet")
@@ -56,7 +56,8 @@ def test_every_config_loads_and_names_a_data_set_and_a_model_that_is_stepped_bel
 
 @pytest.mark.parametrize("name", DISTINCT)
 def test_every_parameter_gets_a_gradient(name):
-    assert_every_parameter_gets_a_gradient(load_config(name))
+    classes = {"model.head.num_classes": 2} if name == "classification" else None
+    assert_every_parameter_gets_a_gradient(load_config(name, cfg_options=classes))
 
 
 @pytest.mark.parametrize("name, options", ABLATIONS)

@@ -24,7 +24,7 @@ class Spread:
 
 @dataclass(frozen=True)
 class Difference:
-    """A mean paired difference, and its 95% Student's t interval, which one pair does not have."""
+    """A mean paired difference, and its 95% Student's t interval if the differences vary."""
 
     mean: float
     interval: tuple[float, float] | None
@@ -42,8 +42,10 @@ class Difference:
         ]
         gaps = rows[0] if len(rows) == 1 else [statistics.fmean(row) for row in rows]
         spread = Spread.of(gaps)
-        if spread.std is None:
-            return cls(spread.mean, None, 1)
+        # Counts of images can differ alike by chance, and no width would claim certainty.
+        rounding = 1e-6 * max(abs(score) for row in scores for score in row)
+        if spread.std is None or spread.std <= rounding:
+            return cls(spread.mean, None, len(gaps))
         reach = float(t.ppf(0.975, len(gaps) - 1)) * spread.std / len(gaps) ** 0.5
         return cls(spread.mean, (spread.mean - reach, spread.mean + reach), len(gaps))
 

@@ -10,6 +10,7 @@ from mmengine.registry import HOOKS
 from mmtex.apis import crossval, test
 from mmtex.cli.main import main
 from mmtex.errors import UserError
+from mmtex.evaluation import Difference
 
 STEPS = []
 
@@ -45,7 +46,7 @@ def test_it_pairs_configs_and_picks_up_where_it_stopped(classifier, capsys):
     assert stored["scores"]["toy_classifier"][1] == [alone]
     gap = stored["summaries"]["toy_classifier"]["mean"] - stored["summaries"]["plain"]["mean"]
     assert stored["differences"]["toy_classifier"]["mean"] == pytest.approx(gap)
-    assert f"{gap:+.2f} (" in capsys.readouterr().out
+    assert str(Difference(**stored["differences"]["toy_classifier"])) in capsys.readouterr().out
 
     command[command.index("--epochs") + 1] = "2"
     assert main(command) == 1

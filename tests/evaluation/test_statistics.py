@@ -17,3 +17,8 @@ def test_a_difference_has_the_paired_t_interval(splits, seeds):
 def test_one_score_claims_no_spread():
     assert (str(Spread.of([80])), str(Difference.of([[81]], [[80]]))) == ("80.00", "+1.00")
     assert str(Spread.of([1, 2, 3])) == "2.00 ± 1.00"
+
+
+def test_equal_differences_claim_no_certainty():
+    difference = Difference.of([[69.600006], [72.0]], [[66.800003], [69.200005]])
+    assert (str(difference), difference.interval, difference.pairs) == ("+2.80", None, 2)
