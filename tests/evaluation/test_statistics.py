@@ -12,6 +12,8 @@ def test_a_difference_has_the_paired_t_interval(splits, seeds):
     found = Difference.of(ours.tolist(), base.tolist())
     assert found.interval == pytest.approx(tuple(ttest_rel(*pairs).confidence_interval()))
     assert found.mean == pytest.approx((ours - base).mean())
+    low, high = ttest_rel(*pairs).confidence_interval()
+    assert str(found) == f"{(ours - base).mean():+.2f} ({low:+.2f} to {high:+.2f})"
 
 
 def test_one_score_claims_no_spread():
