@@ -11,6 +11,7 @@ from unittest.mock import patch
 
 import torch
 
+from benchmarks.real_data import data_folder
 from benchmarks.tables import Ratio, Row
 from mmtex.apis import check_data
 
@@ -18,7 +19,7 @@ COUNTS = {"training": 20210, "validation": 2000}
 
 
 def rows(device: torch.device) -> Iterator[Row]:
-    root = Path(os.environ.get("MMTEX_TEST_DATA", "data/ade"), "ADEChallengeData2016")
+    root = data_folder("ADEChallengeData2016", "data/ade")
     if not root.is_dir():
         yield {"Not measured": f"ADE20K is not in {root}"}
         return

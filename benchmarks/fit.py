@@ -1,6 +1,5 @@
 """`mmtex fit` against RADAM, on `convnext_tiny.fb_in22k` and the same folds of FMD"""
 
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
@@ -12,6 +11,7 @@ import numpy as np
 import torch
 from sklearn.svm import SVC
 
+from benchmarks.real_data import data_folder
 from benchmarks.tables import Ratio, Row
 from mmtex.apis import fitting
 from mmtex.datasets.labelled_images import list_class_folders
@@ -38,7 +38,7 @@ def error_rate(classify: Classifier, x: np.ndarray, y: np.ndarray, given: np.nda
 
 
 def rows(device: torch.device) -> Iterator[Row]:
-    root = Path(os.environ.get("MMTEX_TEST_DATA", "data"), "FMD", "image")
+    root = data_folder("FMD") / "image"
     if not root.is_dir():
         yield {"Not measured": f"FMD is not in {root}"}
         return

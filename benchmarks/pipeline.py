@@ -1,6 +1,5 @@
 """The ADE20K training pipeline on one core, against mmseg's"""
 
-import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -13,6 +12,7 @@ from mmengine.dataset import pseudo_collate
 from torch.utils.data import DataLoader
 
 from benchmarks.measuring import time_in_turns
+from benchmarks.real_data import data_folder
 from benchmarks.segmenters import stock
 from benchmarks.tables import Ratio, Row
 from mmtex.apis import load_config
@@ -39,7 +39,7 @@ def drain(batches: DataLoader) -> None:
 
 
 def rows(device: torch.device) -> Iterator[Row]:
-    root = Path(os.environ.get("MMTEX_TEST_DATA", "data/ade"), "ADEChallengeData2016")
+    root = data_folder("ADEChallengeData2016", "data/ade")
     if not root.is_dir():
         yield {"Not measured": f"ADE20K is not in {root}"}
         return

@@ -5,9 +5,8 @@ from typing import Any
 
 from mmengine.config import Config
 
-from experiments.running import WORK
+from experiments.running import WORK, on_data
 from mmtex.apis import load_config
-from mmtex.apis.configs import set_in_datasets
 
 EPOCHS, BATCH = 8, 16
 
@@ -47,8 +46,5 @@ def classifier(recipe: Recipe, **dataset: Any) -> Config:
 
     # An image and its mirror are the only views, so that the frozen stages can be cached.
     cfg.train_dataloader.dataset.pipeline[2].type = "CenterCrop"
-    cfg.train_dataloader.num_workers = cfg.test_dataloader.num_workers = 0
     cfg.log_level = "WARNING"
-    for key, value in dataset.items():
-        set_in_datasets(cfg, key, value)
-    return cfg
+    return on_data(cfg, **dataset)

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from benchmarks.real_data import data_folder
 from benchmarks.tables import Row
 from experiments.classifiers import classifier
 from experiments.fmd_folds import TEST_FOLDS
-from experiments.running import compare, data_folder, paired_rows, write_lists
+from experiments.running import compare, paired_rows, write_lists
 from experiments.trials import CHOSEN
 from mmtex.datasets.labelled_images import Sample, list_class_folders
 

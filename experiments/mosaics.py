@@ -7,12 +7,13 @@ import numpy as np
 from mmengine.config import Config
 from PIL import Image
 
+from benchmarks.real_data import data_folder
 from benchmarks.tables import Row
 from experiments.fmd_folds import TEST_FOLDS, TUNING_FOLDS, samples_of
-from experiments.running import WORK, compare, data_folder, paired_rows
+from experiments.running import WORK, compare, paired_rows
 from mmtex.apis import load_config
 from mmtex.apis.configs import set_in_datasets
-from mmtex.datasets.images import read_oriented
+from mmtex.datasets.images import read_image
 from mmtex.datasets.mosaics import voronoi_cells
 
 SIZE, STEPS = 160, 300
@@ -70,7 +71,7 @@ def write_mosaics(fmd: Path, out: Path) -> None:
 
 
 def _halved(path: Path) -> np.ndarray:
-    return np.asarray(Image.fromarray(read_oriented(path)[0]).reduce(2))
+    return np.asarray(Image.fromarray(read_image(path)).reduce(2))
 
 
 def _mosaic(

@@ -14,13 +14,18 @@ from mmengine.config import Config
 
 from benchmarks.tables import Row
 from mmtex.apis import crossval
+from mmtex.apis.configs import set_in_datasets
 from mmtex.apis.crossvalidation import CrossValidation
 
 WORK = Path("work_dirs/experiments")
 
 
-def data_folder(name: str) -> Path:
-    return Path(os.environ.get("MMTEX_TEST_DATA", "data"), name)
+def on_data(cfg: Config, **dataset: Any) -> Config:
+    """Set these keys in every data set, and load images on the run's own core."""
+    cfg.train_dataloader.num_workers = cfg.test_dataloader.num_workers = 0
+    for key, value in dataset.items():
+        set_in_datasets(cfg, key, value)
+    return cfg
 
 
 def compare(

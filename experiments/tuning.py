@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
+from benchmarks.real_data import data_folder
 from benchmarks.tables import Row
 from experiments.classifiers import classifier
 from experiments.fmd_folds import tuning_halves
 from experiments.probes import probe
-from experiments.running import WORK, compare, data_folder, paired_rows, write_lists
+from experiments.running import WORK, compare, on_data, paired_rows, write_lists
 from experiments.trials import TRIALS
 from mmtex.apis import load_config
-from mmtex.apis.configs import set_in_datasets
 
 PROBED = (1, 3, 10)
 
@@ -40,12 +40,12 @@ def probes() -> Iterator[Row]:
 def unfrozen() -> Iterator[Row]:
     """The default for users' data against CLASSNet, with every stage trained, on the same halves"""
     classnet, faster = load_config("classnet_r18_fmd"), {"lr_mult": 10}
-    configs = {"class_new_layers_x10": classnet, "default": load_config("classification")}
     classnet.optim_wrapper.paramwise_cfg = {"custom_keys": {"neck": faster, "head": faster}}
-    for cfg in configs.values():
-        cfg.train_dataloader.num_workers = cfg.test_dataloader.num_workers = 0
-        for key, value in tuning_data().items():
-            set_in_datasets(cfg, key, value)
+    data = tuning_data()
+    configs = {
+        "class_new_layers_x10": on_data(classnet, **data),
+        "default": on_data(load_config("classification"), **data),
+    }
     return paired_rows(compare("unfrozen", configs, epochs=5))
 
 

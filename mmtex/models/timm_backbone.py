@@ -85,9 +85,10 @@ class TimmBackbone(BaseModule):
 
     def train(self, mode: bool = True) -> "TimmBackbone":
         super().train(mode)
-        for part in self.modules():
-            if self.norm_eval and isinstance(part, nn.BatchNorm2d | nn.SyncBatchNorm):
-                part.eval()
+        if self.norm_eval:
+            for part in self.modules():
+                if isinstance(part, nn.BatchNorm2d | nn.SyncBatchNorm):
+                    part.eval()
         return self
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
