@@ -1,11 +1,11 @@
 """The dependence learning module (DLM) of "Deep Structure-Revealed Network", CVPR 2020."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mmtex.ops import dependence
 from mmtex.ops.arguments import check_window, laid_out_like
+from mmtex.ops.window_mean import window_areas, window_mean
 
 
 class DependenceLearning(nn.Module):
@@ -57,15 +57,12 @@ class DependenceLearning(nn.Module):
     def _window_means(self, x: Tensor) -> Tensor:
         if self.kernel_size is None:
             return x.mean((2, 3), keepdim=True)
-        return F.avg_pool2d(x, self.kernel_size, 1, self.kernel_size // 2, count_include_pad=False)
+        return window_mean(x, self.kernel_size)
 
     def _window_areas(self, x: Tensor) -> Tensor | int:
         if self.kernel_size is None:
             return x.shape[2] * x.shape[3]
-        ones = torch.ones(1, 1, *x.shape[2:], device=x.device)
-        # Not by divisor_override, which the ONNX exporter drops without a word.
-        shares = F.avg_pool2d(ones, self.kernel_size, 1, self.kernel_size // 2)
-        return (shares * self.kernel_size**2).round().to(x.dtype)
+        return window_areas(x, self.kernel_size).to(x.dtype)
 
     def extra_repr(self) -> str:
         return f"kernel_size={self.kernel_size}, two_way={self.two_way}, sharpness={self.sharpness}"

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mmtex import layers
 from mmtex.layers.levels import resized
 from mmtex.models.inserted_neck import InsertedNeck
 from mmtex.models.norms import norm_layer
+from mmtex.ops.window_mean import window_mean
 
 
 class CLASSNeck(InsertedNeck):
@@ -52,10 +52,10 @@ class CLASSNeck(InsertedNeck):
         super().init_weights()
 
     def forward(self, features: Sequence[Tensor]) -> tuple[Tensor, ...]:
-        maps, side = list(features), self.neighbourhood
+        maps = list(features)
         refined = self.layer.refined(maps[-len(self.layer.in_channels) :])
         shares = self.layer.histogram.memberships(refined)
-        local = F.avg_pool2d(shares, side, 1, side // 2, count_include_pad=False)
+        local = window_mean(shares, self.neighbourhood)
         target = maps[self.level]
         maps[self.level] = target + self.project(resized(local, target.shape[2:]).to(target.dtype))
         return tuple(maps)
