@@ -1,5 +1,6 @@
 """A segmenter's loss, without its logits ever existing at the size of the image."""
 
+import math
 from typing import Any, NamedTuple
 
 import torch
@@ -100,20 +101,22 @@ def _forward(
     margins, totals = torch.empty_like(weights), torch.empty_like(weights)
     grad = torch.empty_like(logits, dtype=weights.dtype)
     for image in range(len(logits)):
-        wide = (logits[image].transpose(0, 1).to(across.dtype).contiguous() @ across.T).flatten(1)
+        # In bits, since torch's exp2 is three times as fast as its exp on AMD processors.
+        bits = logits[image].transpose(0, 1).to(across.dtype).contiguous() / math.log(2)
+        wide = (bits @ across.T).flatten(1)
         grad_wide = torch.zeros_like(wide)
         for rows, sources in parts:
             scores = (down[rows, sources] @ wide[sources]).view(-1, classes, full_width)
             scores -= scores.amax(1, keepdim=True)
             truth, weight = labels[image, rows], weights[image, rows]
             torch.gather(scores, 1, truth, out=margins[image, rows])
-            total = torch.sum(scores.exp_(), 1, keepdim=True, out=totals[image, rows])
+            total = torch.sum(scores.exp2_(), 1, keepdim=True, out=totals[image, rows])
             if with_grad:
                 scores.mul_(weight / total).scatter_add_(1, truth, -weight)
                 grad_wide[sources].addmm_(down[rows, sources].T, scores.flatten(1))
         if with_grad:
             grad[image] = (grad_wide.view(height, classes, -1) @ across).transpose(0, 1)
-    loss = ((totals.log_() - margins) * weights).sum()
+    loss = ((totals.log_() - margins * math.log(2)) * weights).sum()
     correct = ((margins == 0) & scored.unsqueeze(2)).sum().to(loss.dtype)
     return [loss, correct, grad][: 2 + with_grad]
 
