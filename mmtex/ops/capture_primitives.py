@@ -7,7 +7,13 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from mmtex.ops import backends, literal
-from mmtex.ops.arguments import check_attention_maps, check_floating, check_window, working_dtype
+from mmtex.ops.arguments import (
+    check_attention_maps,
+    check_floating,
+    check_window,
+    layout_of,
+    working_dtype,
+)
 from mmtex.ops.operators import differentiable
 from mmtex.ops.tiling import tiles
 
@@ -29,7 +35,7 @@ def capture_primitives(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) 
         bias: [D, G, k, k], with k odd: the embedded map of each direction.
 
     Returns:
-        [B, D, C, H, W], in the dtype of ``value``.
+        [B, D, C, H, W], in the dtype and memory layout of ``value``.
     """
     check_attention_maps(query, key, value)
     check_floating(bias=bias)
@@ -75,8 +81,16 @@ def _backward(grad: Tensor, *tensors: Tensor) -> list[Tensor]:
     ]
 
 
+def empty_primitives(value: Tensor, directions: int) -> Tensor:
+    """[B, D, C, H, W], laid out so that joining D and C gives a map in the layout of ``value``."""
+    batch, channels, height, width = value.shape
+    order = (0, 3, 4, 1, 2) if layout_of(value) == torch.channels_last else (0, 1, 2, 3, 4)
+    shape = batch, directions, channels, height, width
+    return torch.empty_permuted(shape, order, dtype=value.dtype, device=value.device)
+
+
 def _allocate(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> list[Tensor]:
-    return [value.new_empty(value.shape[0], bias.shape[0], *value.shape[1:])]
+    return [empty_primitives(value, len(bias))]
 
 
 _apply = differentiable(

@@ -8,8 +8,17 @@ import triton.language as tl
 from torch import Tensor
 
 from mmtex.ops.resampling import interpolation_matrix
+from mmtex.ops.triton.tuning import autotuned
 
 
+@autotuned(
+    [
+        triton.Config({"BLOCK_X": columns}, num_warps=warps)
+        for columns, warps in ((4, 4), (2, 2), (1, 1))
+    ],
+    key=["K", "WITH_GRAD"],
+    accumulated=["grad"],
+)
 @triton.jit
 def _forward(
     logits, target, class_weight, row_starts, row_shares, column_starts, column_shares, sums, grad,
@@ -88,16 +97,16 @@ def forward(
     batch, classes, height, width = logits.shape
     by_cell = logits.permute(0, 2, 3, 1).contiguous()
     sums = logits.new_empty(batch * height * width, 2, dtype=torch.float32)
-    grad = logits.new_zeros(by_cell.shape, dtype=torch.float32) if with_grad else None
+    grad = logits.new_zeros(by_cell.shape if with_grad else (1,), dtype=torch.float32)
     rows = _cells(height, target.shape[1], align_corners, logits.device)
     columns = _cells(width, target.shape[2], align_corners, logits.device)
-    block = triton.next_power_of_2(classes)
     _forward[(len(sums),)](
         by_cell, target.contiguous(), class_weight.contiguous(), *rows, *columns, sums, grad,
-        height, width, *target.shape[1:], ignore_index, with_grad, classes, block,
-        min(2048 // block, 8), num_warps=4 if block > 32 else 1,
+        height, width, *target.shape[1:], ignore_index, with_grad, classes,
+        triton.next_power_of_2(classes),
     )  # fmt: skip
-    return [*sums.sum(0), *([] if grad is None else [grad.permute(0, 3, 1, 2)])]
+    loss, correct = sums.sum(0)
+    return [loss, correct, grad.permute(0, 3, 1, 2)] if with_grad else [loss, correct]
 
 
 @lru_cache(maxsize=64)

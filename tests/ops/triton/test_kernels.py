@@ -127,7 +127,13 @@ def test_the_last_image_is_right_past_two_billion_elements(device, name):
 
 
 @pytest.mark.slow
-def test_every_kernel_compiles_for_ampere_and_hopper():
+@pytest.mark.parametrize("architecture", [80, 90])
+def test_every_kernel_compiles_and_none_spills_at_the_shipped_shapes(architecture):
     pytest.importorskip("triton", "3.4")
     env = {name: value for name, value in os.environ.items() if name != "TRITON_INTERPRET"}
-    assert "compiled" in run(Path(__file__).with_name("compile_ahead.py"), env=env).stdout
+    report = run(Path(__file__).with_name("compile_ahead.py"), architecture, env=env).stdout
+    shipped = [line for line in report.splitlines() if line.startswith("shipped")]
+    assert len(shipped) > 30
+    assert [line for line in shipped if " 0 bytes spilled" not in line] == []
+    with_dots = [line for line in shipped if "bfloat16:" in line and "dots []" not in line]
+    assert with_dots and all("dots ['bf16']" in line for line in with_dots)
