@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mmtex.layers.encoding import Encoding
+from mmtex.layers.levels import global_average
 from mmtex.layers.pointwise import pointwise
 from mmtex.layers.soft_histogram import SoftHistogram
 from mmtex.ops.arguments import working_dtype
@@ -22,7 +23,7 @@ class AveragePooling(nn.Module):
         self.out_channels = in_channels
 
     def forward(self, x: Tensor) -> Tensor:
-        return x.mean((2, 3))
+        return global_average(x)
 
 
 def l2_normalised(features: Tensor) -> Tensor:
@@ -73,7 +74,7 @@ class DEPPooling(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         texture = self.texture(l2_normalised(self.encode(x)))
-        products = self.average(x.mean((2, 3))).unsqueeze(2) * texture.unsqueeze(1)
+        products = self.average(global_average(x)).unsqueeze(2) * texture.unsqueeze(1)
         return l2_normalised(self.mix(l2_normalised(products)))
 
 
@@ -91,4 +92,4 @@ class HistNetPooling(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         counts = F.adaptive_avg_pool2d(self.histogram.memberships(self.reduce(x)), 2)
-        return torch.cat([self.norm(x.mean((2, 3))), counts.flatten(1).to(x.dtype)], 1)
+        return torch.cat([self.norm(global_average(x)), counts.flatten(1).to(x.dtype)], 1)

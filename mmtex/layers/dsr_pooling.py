@@ -6,7 +6,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from mmtex.layers.dsr import DSR
-from mmtex.layers.levels import check_levels, resized
+from mmtex.layers.levels import check_levels, global_average, resized
 
 
 class FeaturePool(nn.Module):
@@ -62,4 +62,4 @@ class DSRPooling(nn.Module):
         refined = self.dsr(maps[-1] if self.pool is None else self.pool(maps))
         # The gradient of `mean` is a broadcast, which sends batch norm's down a slow path.
         structure = nn.functional.avg_pool2d(refined, list(map(int, refined.shape[2:]))).flatten(1)
-        return structure + maps[-1].mean((2, 3)) if self.spatial_order else structure
+        return structure + global_average(maps[-1]) if self.spatial_order else structure

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
+
+from mmtex.ops.arguments import layout_of
 
 
 def check_levels(owner: str, maps: Sequence[Tensor], widths: Sequence[int]) -> None:
@@ -16,3 +19,10 @@ def check_levels(owner: str, maps: Sequence[Tensor], widths: Sequence[int]) -> N
 
 def resized(maps: Tensor, size: Sequence[int]) -> Tensor:
     return maps if maps.shape[2:] == tuple(size) else F.interpolate(maps, size, mode="bilinear")
+
+
+def global_average(maps: Tensor) -> Tensor:
+    """[B, C, H, W] -> [B, C]. The gradient of a plain mean would be channels first."""
+    if layout_of(maps) == torch.channels_last:
+        return maps.permute(0, 2, 3, 1).mean((1, 2))
+    return maps.mean((2, 3))

@@ -9,6 +9,7 @@ from mmengine.registry import MODELS
 from torch import Tensor
 
 from mmtex import layers
+from mmtex.layers.levels import global_average
 from mmtex.models.norms import norm_layer
 
 Widths = int | Sequence[int]
@@ -70,7 +71,7 @@ class CLASSPooling(Pooling):
     def pool(self, features: Features) -> Tensor:
         maps = last_maps(features, len(self.layer.in_channels))
         histograms = self.layer(maps).to(maps[-1].dtype)
-        return torch.cat([maps[-1].mean((2, 3)), histograms], 1) if self.average else histograms
+        return torch.cat([global_average(maps[-1]), histograms], 1) if self.average else histograms
 
 
 class DSRPooling(Pooling):

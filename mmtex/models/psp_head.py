@@ -7,7 +7,7 @@ from mmseg.models import decode_heads
 from torch import Tensor, nn
 
 from mmtex.models.fused_loss import FusedLossHead
-from mmtex.ops.pyramid import pyramid_pool, upsampled_conv
+from mmtex.ops.pyramid import pyramid_pool, split_inputs, upsampled_conv
 
 
 class PSPHead(decode_heads.PSPHead, FusedLossHead):
@@ -20,7 +20,7 @@ class PSPHead(decode_heads.PSPHead, FusedLossHead):
         x = self._transform_inputs(inputs)
         pooled = pyramid_pool(x, self.pool_scales)
         levels = [branch[1](level) for branch, level in zip(self.psp_modules, pooled, strict=True)]
-        own, pyramid = conv.weight.split([self.in_channels, len(levels) * self.channels], 1)
+        own, pyramid = split_inputs(conv.weight, [self.in_channels, len(levels) * self.channels])
         out = F.conv2d(x, own, conv.bias, padding=1)
         out = out + upsampled_conv(levels, pyramid, x.shape[2:], self.align_corners)
         if self.bottleneck.with_norm:

@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from mmtex.ops.arguments import layout_of
 from mmtex.ops.resampling import interpolation_matrix, pooling_matrix
 
 
@@ -23,6 +24,15 @@ def pyramid_pool(x: Tensor, scales: Sequence[int]) -> list[Tensor]:
     pooled = (cells @ pixels.mT).mT if x.stride(1) == 1 else pixels @ cells.mT
     parts = pooled.split([s * s for s in scales], 2)
     return [part.unflatten(2, (s, s)).contiguous() for part, s in zip(parts, scales, strict=True)]
+
+
+def split_inputs(weight: Tensor, widths: Sequence[int]) -> list[Tensor]:
+    """A convolution's weight, split by input channel so that its gradient keeps its layout."""
+    if layout_of(weight) == torch.channels_last:
+        return [
+            part.permute(0, 3, 1, 2) for part in weight.permute(0, 2, 3, 1).split(list(widths), 3)
+        ]
+    return list(weight.split(list(widths), 1))
 
 
 def upsampled_conv(
@@ -50,10 +60,14 @@ def upsampled_conv(
         return torch.stack([padded[tap : tap + after] for tap in range(taps)], 1)
 
     rows, wide = [], []
-    for x, kernel in zip(maps, weight.split([x.shape[1] for x in maps], 1), strict=True):
-        tapped = torch.einsum("bipq,oiuv->bupvqo", x, kernel)
+    for x, kernel in zip(maps, split_inputs(weight, [x.shape[1] for x in maps]), strict=True):
+        tapped = F.linear(x.permute(0, 2, 3, 1), kernel.permute(0, 2, 3, 1).flatten(0, 2))
+        tapped = tapped.unflatten(3, (-1, taps, taps))
         wide.append(
-            torch.einsum("xvq,bupvqo->bupxo", shifted(x.shape[3], size[1]), tapped).flatten(1, 2)
+            torch.einsum("xvq,bpqouv->bupxo", shifted(x.shape[3], size[1]), tapped)
+            .flatten(3)
+            .flatten(1, 2)
         )
         rows.append(shifted(x.shape[2], size[0]).flatten(1))
-    return torch.einsum("yr,brxo->boyx", torch.cat(rows, 1), torch.cat(wide, 1))
+    pixels = torch.cat(rows, 1).expand(maps[0].shape[0], -1, -1) @ torch.cat(wide, 1)
+    return pixels.unflatten(2, (size[1], -1)).permute(0, 3, 1, 2)
