@@ -87,7 +87,7 @@ class TimmBackbone(BaseModule):
         super().train(mode)
         if self.norm_eval:
             for part in self.modules():
-                if isinstance(part, nn.BatchNorm2d | nn.SyncBatchNorm):
+                if isinstance(part, nn.modules.batchnorm._BatchNorm):
                     part.eval()
         return self
 
