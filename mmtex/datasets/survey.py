@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
@@ -14,12 +15,14 @@ from platformdirs import user_cache_path
 
 from mmtex import __version__
 from mmtex.atomic import replacing
+from mmtex.cores import usable_cores
 from mmtex.datasets.images import read_oriented
 from mmtex.datasets.masks import Palette, read_mask, value_areas
 from mmtex.errors import UserError
 from mmtex.progress import progress_bars
 
 _WORTH_PROCESSES = 200  # Files. Fewer are read sooner than workers start.
+_SAVE_INTERVAL = 20  # Seconds. A check that is killed continues from the last save.
 
 
 class ImageFacts(NamedTuple):
@@ -76,14 +79,26 @@ def _survey(
     stamps = {path: _stamp(path) for path in paths}
     found = {path: known[stamp] for path, stamp in stamps.items() if stamp in known}
     if unread := [path for path in stamps if path not in found]:
-        with progress_bars() as bars:
-            results = _in_parallel(partial(_or_complaint, describe), unread)
-            results = iter(bars.track(results, len(unread), description=f"Checking {kind}"))
-            found.update(zip(unread, results, strict=True))
-        known |= {stamps[path]: found[path] for path in unread if not isinstance(found[path], str)}
-        with suppress(UserError), replacing(file) as partial_file:  # The cache only saves time.
-            partial_file.write_text(json.dumps(known))
+        results = _in_parallel(partial(_or_complaint, describe), unread)
+        saved_at = time.monotonic()
+        try:
+            with progress_bars() as bars:
+                tracked = bars.track(results, len(unread), description=f"Checking {kind}")
+                for path, facts in zip(unread, tracked, strict=True):
+                    found[path] = facts
+                    if not isinstance(facts, str):
+                        known[stamps[path]] = facts
+                    if time.monotonic() - saved_at > _SAVE_INTERVAL:
+                        _save(known, file)
+                        saved_at = time.monotonic()
+        finally:
+            _save(known, file)
     return [found[path] for path in paths]
+
+
+def _save(known: dict[str, Any], file: Path) -> None:
+    with suppress(UserError), replacing(file) as partial_file:  # The cache only saves time.
+        partial_file.write_text(json.dumps(known))
 
 
 def _stamp(path: str) -> str:
@@ -106,8 +121,7 @@ def _in_parallel(function: Callable[[str], Any], paths: Sequence[str]) -> Iterat
     if len(paths) < _WORTH_PROCESSES:
         yield from map(function, paths)
         return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    pool = ProcessPoolExecutor(min(cores or 1, 32))
+    pool = ProcessPoolExecutor(min(usable_cores(), 32))
     try:
         yield from pool.map(function, paths, chunksize=32)
     finally:

@@ -116,3 +116,19 @@ def test_a_second_check_reads_only_what_changed(pairs, monkeypatch):
     Image.new("RGB", (32, 32)).save("set/images/train/4.png")
     assert check_data("segmentation", data_root=pairs) == first
     assert read == ["set/images/train/4.png"]
+
+
+def test_an_interrupted_check_keeps_what_it_has_read(pairs, monkeypatch):
+    read, describe = [], survey._describe_image
+
+    def interrupted(path):
+        read.append(path)
+        if len(read) == 4:
+            raise KeyboardInterrupt
+        return describe(path)
+
+    monkeypatch.setattr(survey, "_describe_image", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        check_data("segmentation", data_root=pairs)
+    check_data("segmentation", data_root=pairs)
+    assert len(read) == 6 + 3 + 1
