@@ -11,6 +11,9 @@ import torch
 if not torch.cuda.is_available():  # Read when Triton is first imported.
     os.environ["TRITON_INTERPRET"] = "1"
 
+# Tests run alike on every processor, and those of bfloat16 ask for it.
+os.environ["MMTEX_CPU_BFLOAT16"] = "0"
+
 DEVICES = ["cpu"]
 DEVICES += [pytest.param("cuda", marks=pytest.mark.gpu)] * torch.cuda.is_available()
 DEVICES += [pytest.param("mps", marks=pytest.mark.gpu)] * torch.backends.mps.is_available()

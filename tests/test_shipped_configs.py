@@ -5,20 +5,14 @@ from functools import cache
 import mmpretrain
 import pytest
 import torch
-from mmengine.model import revert_sync_batchnorm
-from mmengine.registry import DATASETS, MODELS, init_default_scope
-from mmengine.structures import PixelData
-from mmpretrain.structures import DataSample
-from mmseg.structures import SegDataSample
+from mmengine.registry import DATASETS
+from shipped_models import DISTINCT, batch, build, loss_of
 from toy_runs import CHECKOUT
 
 from mmtex.apis import load_config, register_models, shipped_configs, train
 from mmtex.apis.overrides import parse_overrides
 
 loaded = cache(load_config)
-# One data set for each kind of model. A test below shows that the others add no kind.
-DISTINCT = [name for name in shipped_configs() if re.search("_(fmd|cub|ade20k|mosaics)$", name)]
-DISTINCT += ["dsrnet_r18_gtos", "classification"]
 ABLATIONS = [
     row
     for family in ("dsr", "classnet")
@@ -29,15 +23,8 @@ ABLATIONS = [
 
 
 def assert_every_parameter_gets_a_gradient(cfg):
-    init_default_scope(cfg.default_scope)
-    model = revert_sync_batchnorm(MODELS.build(cfg.model))
-    if cfg.default_scope == "mmseg":
-        mask = PixelData(data=torch.randint(3, (1, 32, 32)))
-        samples = [SegDataSample(gt_sem_seg=mask) for _ in range(2)]
-    else:
-        samples = [DataSample().set_gt_label(label) for label in range(2)]
-    loss, _ = model.parse_losses(model(torch.randn(2, 3, 32, 32), samples, "loss"))
-    loss.backward()
+    model = build(cfg)
+    loss_of(model, *batch(cfg)).backward()
     assert [name for name, p in model.named_parameters() if p.grad is None] == []
     assert all(p.grad.isfinite().all() for p in model.parameters())
 
@@ -56,8 +43,7 @@ def test_every_config_loads_and_names_a_data_set_and_a_model_that_is_stepped_bel
 
 @pytest.mark.parametrize("name", DISTINCT)
 def test_every_parameter_gets_a_gradient(name):
-    classes = {"model.head.num_classes": 2} if name == "classification" else None
-    assert_every_parameter_gets_a_gradient(load_config(name, cfg_options=classes))
+    assert_every_parameter_gets_a_gradient(load_config(name))
 
 
 @pytest.mark.parametrize("name, options", ABLATIONS)

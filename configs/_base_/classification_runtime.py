@@ -1,6 +1,6 @@
 default_scope = "mmpretrain"
 runner_type = "mmtex.Runner"
-accelerate = True  # On a GPU: bfloat16 and channels last.
+accelerate = True  # bfloat16 and channels last, on GPUs and CPUs that have bfloat16.
 randomness = dict(seed=0)
 env_cfg = dict(
     cudnn_benchmark=True,

@@ -18,7 +18,7 @@ from mmtex.errors import UserError
 _RUNNER_KEYS = {
     *("activation_checkpointing", "compile", "efficient_conv_bn_eval", "find_unused_parameters"),
     *("may_start_afresh", "model_wrapper_cfg", "recipe", "resume_from", "runner_type", "sync_bn"),
-    *("accelerate", "data_check", "tta_model", "tta_pipeline"),
+    *("accelerate", "data_check", "device", "tta_model", "tta_pipeline"),
 }
 # The keys of the sections that name no type.
 _SECTION_KEYS = {

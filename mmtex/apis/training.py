@@ -13,9 +13,10 @@ from mmengine.hooks import Hook
 from mmtex.apis.configs import ConfigSource, build_dataset, load_config, set_backbone_weights
 from mmtex.apis.runs import build_runner, default_work_dir, scores
 from mmtex.engine import schedule
+from mmtex.engine.batch_size import choose_batch_size
 from mmtex.engine.checkpoint_files import latest_checkpoint
-from mmtex.engine.distributed import join_process_group
-from mmtex.engine.precision import use_mixed_precision
+from mmtex.engine.distributed import join_process_group, run_device
+from mmtex.engine.precision import with_mixed_precision
 from mmtex.errors import UserError
 
 
@@ -88,11 +89,9 @@ def train(
     if backbone_weights is not None:
         set_backbone_weights(cfg, str(backbone_weights))
     if amp:
-        use_mixed_precision(cfg)
+        cfg.optim_wrapper = with_mixed_precision(cfg.optim_wrapper, run_device(cfg))
     if not validate:
         cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
-    if iters is not None or epochs is not None:
-        _set_length(cfg, iters, epochs)
 
     cfg.resume = bool(resume) or cfg.get("resume", False)
     work_dir = work_dir or cfg.get("work_dir")
@@ -101,6 +100,9 @@ def train(
         if work_dir is None and Path(resume).exists():
             work_dir = resume if Path(resume).is_dir() else Path(resume).parent
     cfg.work_dir = str(work_dir or default_work_dir(cfg, fresh=not cfg.resume))
+    choose_batch_size(cfg)
+    if iters is not None or epochs is not None:
+        _set_length(cfg, iters, epochs)
 
     runner = build_runner(cfg)
     runner.register_hook(last := _LastScores())

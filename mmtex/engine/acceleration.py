@@ -5,30 +5,42 @@ from typing import Any
 
 import torch
 from mmengine.config import Config
-from mmengine.device import get_device
+from mmengine.hooks import Hook
 from torch import nn
 
-from mmtex.engine.precision import use_mixed_precision
+from mmtex.devices import has_bfloat16
+from mmtex.engine.distributed import run_device
+from mmtex.engine.precision import with_mixed_precision
 
 _COMPILED_PARTS = ("backbone", "neck", "decode_head", "auxiliary_head")
 
 
 def accelerates(cfg: Config) -> bool:
-    """``accelerate = True`` acts on GPUs from Ampere on, whose bfloat16 needs no loss scaler."""
-    wanted = cfg.get("accelerate", False) and get_device() == "cuda"
-    return wanted and torch.cuda.get_device_capability() >= (8, 0)
+    """``accelerate = True`` acts on devices that have bfloat16, which needs no loss scaler."""
+    return bool(cfg.get("accelerate")) and has_bfloat16(run_device(cfg))
 
 
-def accelerate_training(cfg: Config) -> None:
-    if accelerates(cfg):
-        if cfg.optim_wrapper.get("type", "OptimWrapper") == "OptimWrapper":
-            use_mixed_precision(cfg)
-        cfg.train_dataloader.setdefault("pin_memory", True)
+def accelerated_wrapper(wrapper: dict[str, Any], cfg: Config) -> dict[str, Any]:
+    """The ``optim_wrapper`` for this machine. The config keeps its own, for the next machine."""
+    is_plain = wrapper.get("type", "OptimWrapper") == "OptimWrapper" and "optimizer" in wrapper
+    if is_plain and accelerates(cfg):
+        return with_mixed_precision(wrapper, run_device(cfg))
+    return wrapper
 
 
-def accelerate_model(model: nn.Module, cfg: Config) -> nn.Module:
-    """Tensor cores read channels last, and activations follow the weights' layout."""
-    return model.to(memory_format=torch.channels_last) if accelerates(cfg) else model
+def accelerated_loader(loader: Any, cfg: Config) -> Any:
+    """A loader's config, set to keep its workers between passes and to pin what a GPU reads."""
+    if not (isinstance(loader, dict) and cfg.get("accelerate")):
+        return loader
+    has_workers, on_gpu = loader.get("num_workers", 0) > 0, run_device(cfg).type == "cuda"
+    return {"persistent_workers": has_workers, "pin_memory": on_gpu, **loader}
+
+
+def lay_channels_last(model: nn.Module) -> None:
+    """bfloat16 convolutions read channels last, and activations follow the weights' layout."""
+    for module in model.modules():
+        if isinstance(module, nn.Conv2d):
+            module.to(memory_format=torch.channels_last)
 
 
 def compile_for_training(model: nn.Module, **options: Any) -> None:
@@ -46,3 +58,15 @@ def compile_for_training(model: nn.Module, **options: Any) -> None:
 def _when_training(module: nn.Module, compiled: Callable[..., Any]) -> Callable[..., Any]:
     eager = module.forward
     return lambda *inputs: (compiled if module.training else eager)(*inputs)
+
+
+class FixedSizeTuningHook(Hook):
+    """Turns ``cudnn_benchmark`` off for scoring, where it would tune each new image size afresh."""
+
+    def before_val_epoch(self, runner: Any) -> None:
+        self._was_tuning, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, False
+
+    def after_val_epoch(self, runner: Any, **_: Any) -> None:
+        torch.backends.cudnn.benchmark = self._was_tuning
+
+    before_test_epoch, after_test_epoch = before_val_epoch, after_val_epoch

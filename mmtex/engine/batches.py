@@ -2,7 +2,7 @@
 
 import os
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import torch
 from torch.utils.data import DataLoader, IterableDataset
+
+from mmtex.engine.transfers import PinnableBatch
 
 
 def seed_everything(*keys: int) -> None:
@@ -27,20 +29,22 @@ class SeededBatches:
 
     Args:
         loader: Gives the data, their order and the workers' settings.
+        device: Where the batches of a loader that pins its memory are sent.
         keys: The run's seed and the process's rank.
     """
 
-    def __init__(self, loader: DataLoader, *keys: int) -> None:
-        self.source, self.keys = loader, keys
+    def __init__(self, loader: DataLoader, device: torch.device, *keys: int) -> None:
+        self.source, self.device, self.keys = loader, device, keys
         self.skipped = self.step = 0
         self.loader: DataLoader | None = None
         if loader.batch_sampler is None or isinstance(loader.dataset, IterableDataset):
             return
-        shared = ["num_workers", "collate_fn", "pin_memory", "timeout", "multiprocessing_context"]
+        shared = ["num_workers", "pin_memory", "timeout", "multiprocessing_context"]
         shared += ["prefetch_factor", "persistent_workers"]
         self.loader = DataLoader(
             _SeededDataset(loader.dataset),  # type: ignore[arg-type]
             batch_sampler=self,
+            collate_fn=partial(_collate, loader.collate_fn),
             worker_init_fn=partial(_start_worker, loader.worker_init_fn),
             **{name: getattr(loader, name) for name in shared},
         )
@@ -48,7 +52,11 @@ class SeededBatches:
     def after(self, skipped: int, step: int) -> Iterator[Any]:
         """One pass without its first batches, which are not loaded. The next is for ``step``."""
         self.skipped, self.step = skipped, step
-        return islice(self.source, skipped, None) if self.loader is None else iter(self.loader)
+        if self.loader is None:
+            return islice(self.source, skipped, None)
+        if self.loader.pin_memory:
+            return (batch.uploaded(self.device) for batch in self.loader)
+        return (batch.content for batch in self.loader)
 
     def __iter__(self) -> Iterator[list[Any]]:
         """As the batch sampler: each index, with the keys that seed its sample."""
@@ -64,6 +72,10 @@ class _SeededDataset:
     def __getitem__(self, item: tuple[Any, tuple[int, ...]]) -> Any:
         seed_everything(*item[1])
         return self.dataset[item[0]]
+
+
+def _collate(collate: Callable[[list[Any]], Any], samples: list[Any]) -> PinnableBatch:
+    return PinnableBatch(collate(samples))
 
 
 def _start_worker(initialise: Any, worker: int) -> None:

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from textwrap import shorten
 from typing import Any
 
-from mmengine import dist
-
 from mmtex.datasets.checking import check_datasets
 from mmtex.datasets.survey import survey_images
+from mmtex.engine.distributed import on_first_rank
 from mmtex.errors import UserError
 
 
@@ -21,10 +20,7 @@ def require_sound_data(subsets: Mapping[str, Any], settings: Any) -> dict[str, s
     if settings is False:
         return {"data check": "turned off"}
     options = settings if isinstance(settings, Mapping) else {}
-    shared = [check_datasets(subsets, **options) if dist.is_main_process() else None]
-    dist.broadcast_object_list(shared)
-    (report,) = shared
-    assert report is not None
+    report = on_first_rank(lambda: check_datasets(subsets, **options))
     if report.faults:
         more = len(report.faults) - 3
         rest = [f"There are {more} more faults: `mmtex data check` lists them all."] * (more > 0)

@@ -1,8 +1,10 @@
 """Several processes on GPUs or on CPUs. mmengine supports the first only."""
 
 import os
+from collections.abc import Callable
 from datetime import timedelta
-from typing import Any
+from itertools import count
+from typing import Any, TypeVar, cast
 
 import torch
 from mmengine import dist
@@ -10,7 +12,22 @@ from mmengine.config import Config
 from mmengine.device import get_device
 from mmengine.hooks import Hook
 
+from mmtex.devices import choose_device
 from mmtex.errors import UserError
+
+Result = TypeVar("Result")
+_ANNOUNCEMENTS = count()
+
+
+def run_device(cfg: Config) -> torch.device:
+    """The config's ``device``, or mmengine's choice. Ranks cannot share an Apple GPU."""
+    if cfg.get("device"):
+        return choose_device(cfg.device)
+    if get_device() == "mps" and cfg.get("launcher", "none") != "none":
+        return torch.device("cpu")
+    if get_device() == "cuda":
+        return torch.device("cuda", torch.cuda.current_device())
+    return torch.device(get_device())
 
 
 def join_process_group(cfg: Config) -> None:
@@ -24,7 +41,9 @@ def join_process_group(cfg: Config) -> None:
     if cfg.launcher == "pytorch" and "RANK" not in os.environ:
         raise UserError("--launcher pytorch needs torchrun: use tools/dist_train.sh CONFIG GPUS.")
     options = cfg.get("env_cfg", {}).get("dist_cfg", {})
-    if get_device() == "cpu" and cfg.launcher == "pytorch":
+    if ":" in str(cfg.get("device")):
+        raise UserError(f"Each rank takes its own GPU, so leave out --device {cfg.device}.")
+    if run_device(cfg).type == "cpu" and cfg.launcher == "pytorch":
         timeout = timedelta(seconds=options.get("timeout", 1800))
         torch.distributed.init_process_group("gloo", timeout=timeout)
         return
@@ -32,6 +51,24 @@ def join_process_group(cfg: Config) -> None:
     if get_device() == "cuda" and ranks > gpus:
         raise UserError(f"{ranks} processes were started on a machine with {gpus} visible GPUs.")
     dist.init_dist(cfg.launcher, **options)
+
+
+def on_first_rank(work: Callable[[], Result]) -> Result:
+    """Give every rank the result of work that the first does alone, however long it takes.
+
+    The others wait at the job's key-value store. In a collective, NCCL would abort them after ten
+    minutes.
+    """
+    if not dist.is_distributed():
+        return work()
+    store: Any = torch.distributed.distributed_c10d._get_default_store()
+    key = f"mmtex/{next(_ANNOUNCEMENTS)}"
+    results = [work() if dist.is_main_process() else None]
+    if dist.is_main_process():
+        store.set(key, "done")
+    store.wait([key], timedelta(days=1))
+    dist.broadcast_object_list(results)
+    return cast(Result, results[0])
 
 
 class ShareBuffersHook(Hook):

@@ -8,6 +8,7 @@ from mmengine.dataset import InfiniteSampler
 from mmengine.runner import EpochBasedTrainLoop, IterBasedTrainLoop
 from torch.utils.data import BatchSampler, DataLoader
 
+from mmtex.engine.acceleration import accelerated_loader
 from mmtex.engine.batches import SeededBatches, seed_everything
 
 
@@ -16,13 +17,13 @@ class EpochLoop(EpochBasedTrainLoop):
 
     def __init__(self, runner: Any, dataloader: Any, **options: Any) -> None:
         super().__init__(runner, _training_loader(runner, dataloader), **options)
-        self._batches = SeededBatches(self.dataloader, runner.seed, runner.rank)
+        self.batches = SeededBatches(self.dataloader, runner.device, runner.seed, runner.rank)
 
     def run_epoch(self) -> None:
         self.runner.call_hook("before_train_epoch")
         self.runner.model.train()
         done = self._iter - self._epoch * len(self.dataloader)
-        for index, batch in enumerate(self._batches.after(done, self._iter), done):
+        for index, batch in enumerate(self.batches.after(done, self._iter), done):
             seed_everything(self.runner.seed, self.runner.rank, self._iter)
             self.run_iter(index, batch)
         self.runner.call_hook("after_train_epoch")
@@ -34,7 +35,7 @@ class IterLoop(IterBasedTrainLoop):
 
     def __init__(self, runner: Any, dataloader: Any, **options: Any) -> None:
         loader = _training_loader(runner, dataloader)
-        self._batches = SeededBatches(loader, runner.seed, runner.rank)
+        self.batches = SeededBatches(loader, runner.device, runner.seed, runner.rank)
         workers, loader.num_workers = loader.num_workers, 0  # Upstream would start them, to no use.
         super().__init__(runner, loader, **options)
         loader.num_workers = workers
@@ -64,11 +65,12 @@ class IterLoop(IterBasedTrainLoop):
         for epoch in count(passes):
             if hasattr(sampler, "set_epoch"):
                 sampler.set_epoch(epoch)
-            yield from self._batches.after(done if epoch == passes else 0, self.iter)
+            yield from self.batches.after(done if epoch == passes else 0, self.iter)
 
 
 def _training_loader(runner: Any, dataloader: Any) -> DataLoader:
     own_seeds = runner._randomness_cfg.get("diff_rank_seed", False)
+    dataloader = accelerated_loader(dataloader, runner.cfg)
     loader = runner.build_dataloader(dataloader, seed=runner.seed, diff_rank_seed=own_seeds)
     batches = loader.batch_sampler
     if type(batches) is BatchSampler and len(batches) > 1:

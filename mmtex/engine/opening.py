@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from mmengine.device import get_device
 from mmengine.runner import EpochBasedTrainLoop
 from torch import nn
 
-from mmtex.engine.precision import BFloat16OptimWrapper
+from mmtex.engine.precision import training_dtype
+from mmtex.layers.sync_batch_norm import SyncBatchNorm
 
 _CHATTER = ('"FileClient" will be', '"HardDiskBackend" is', "The prefix is not set", "Exp name:")
 
@@ -34,9 +34,9 @@ def file_only(logger: logging.Logger) -> Iterator[None]:
 
 
 def describe_device(runner: Any) -> str:
-    device = get_device()
+    device = runner.device.type
     if device == "cuda":
-        device = torch.cuda.get_device_name()
+        device = torch.cuda.get_device_name(runner.device)
     elif device == "cpu":
         device = f"CPU with {torch.get_num_threads()} threads"
     return f"{device}, {runner.world_size} process{'es' * (runner.world_size > 1)}"
@@ -44,13 +44,11 @@ def describe_device(runner: Any) -> str:
 
 def describe_training(runner: Any, batch: str) -> dict[str, str]:
     wrapper, loader = runner.optim_wrapper, runner.train_dataloader
-    precision = "bfloat16" if isinstance(wrapper, BFloat16OptimWrapper) else "float32"
-    if hasattr(wrapper, "loss_scaler"):
-        precision = str(wrapper.cast_dtype or torch.float16).removeprefix("torch.")
+    precision = str(training_dtype(wrapper)).removeprefix("torch.")
     rates = sorted({group.get("initial_lr", group["lr"]) for group in wrapper.param_groups})
     by_epoch = isinstance(runner.train_loop, EpochBasedTrainLoop)
     norms = {type(module) for module in runner.model.modules()}
-    sharing = runner.world_size if nn.SyncBatchNorm in norms else 1
+    sharing = runner.world_size if SyncBatchNorm in norms else 1
     if any(issubclass(norm, nn.modules.batchnorm._BatchNorm) for norm in norms):
         batch += f"; batch norm sees {(loader.batch_size or 1) * sharing}"
     return {

@@ -12,7 +12,6 @@ from filelock import FileLock, Timeout
 from mmengine import dist
 from mmengine import runner as upstream
 from mmengine.config import Config
-from mmengine.device import get_device
 from mmengine.model import (
     BaseTTAModel,
     MMDistributedDataParallel,
@@ -26,17 +25,20 @@ import mmtex.registry  # noqa: F401  (registers the sources of weights)
 from mmtex.atomic import replacing
 from mmtex.engine import acceleration, opening, weights
 from mmtex.engine.allocator import keep_freed_memory
+from mmtex.engine.batch_size import choose_batch_size
 from mmtex.engine.checkpoint_files import latest_checkpoint, read_checkpoint
 from mmtex.engine.checkpoint_hook import CheckpointHook
 from mmtex.engine.classes import class_names, fit_heads, require_same_classes
 from mmtex.engine.data_check import require_sound_data, require_unseen
-from mmtex.engine.distributed import ShareBuffersHook, join_process_group
+from mmtex.engine.distributed import ShareBuffersHook, join_process_group, run_device
 from mmtex.engine.loops import EpochLoop, IterLoop
+from mmtex.engine.precision import divergence_advice
 from mmtex.engine.recipe import adapt_to_batch
 from mmtex.engine.resuming import restore_training_state
 from mmtex.engine.step_hooks import FiniteLossHook, StopSignalHook
 from mmtex.engine.weight_sources import locate
 from mmtex.errors import UserError
+from mmtex.layers.sync_batch_norm import replace_sync_batch_norms
 
 LOCK_PATIENCE = 8  # Seconds. The data workers of a killed run hold its lock for up to five more.
 _RUN_NUMBERS = count()
@@ -52,6 +54,7 @@ class Runner(upstream.Runner):
 
     _has_loaded: bool
     _resume: bool
+    _val_dataloader: Any
     _randomness_cfg: dict[str, Any]
     _batch_account = "as given"
     _resumed: tuple[Path, dict[str, Any]] | None = None
@@ -61,11 +64,11 @@ class Runner(upstream.Runner):
         cfg = copy.deepcopy(cfg if isinstance(cfg, Config) else Config(cfg))
         vars(cfg)["_format_python_code"] = False  # yapf takes half a second, at every save too.
         join_process_group(cfg)
-        if get_device() == "cpu":
+        if run_device(cfg).type == "cpu":
             keep_freed_memory()
         training = cfg.get("train_cfg") is not None
         if training:
-            acceleration.accelerate_training(cfg)
+            choose_batch_size(cfg)
         account = adapt_to_batch(cfg, dist.get_world_size()) if training else ""
         runner = super().from_cfg(cfg)
         runner._batch_account = account
@@ -96,16 +99,24 @@ class Runner(upstream.Runner):
             dataset = DATASETS.build(dataset) if isinstance(dataset, dict) else dataset
             for description in (model, self.cfg.get("model", {})):
                 fit_heads(description, class_names(getattr(dataset, "metainfo", None)))
-        return acceleration.accelerate_model(super().build_model(model), self.cfg)
+        module = super().build_model(model)
+        if acceleration.accelerates(self.cfg):
+            acceleration.lay_channels_last(module)
+        return module
 
     def wrap_model(self, model_wrapper_cfg: Any, model: nn.Module) -> nn.Module:
-        if self.distributed and get_device() == "cpu" and not is_model_wrapper(model):
-            return MMDistributedDataParallel(
-                revert_sync_batchnorm(model),  # torch synchronises batch norm on GPUs only.
-                broadcast_buffers=False,
-                find_unused_parameters=self.cfg.get("find_unused_parameters", False),
-            )
-        return super().wrap_model(model_wrapper_cfg, model)
+        self.device = run_device(self.cfg)
+        if is_model_wrapper(model):
+            return super().wrap_model(model_wrapper_cfg, model)
+        if not self.distributed:
+            return revert_sync_batchnorm(model.to(self.device))
+        if self.device.type != "cpu":  # Upstream may convert the norms first, by `sync_bn`.
+            return replace_sync_batch_norms(super().wrap_model(model_wrapper_cfg, model))
+        return MMDistributedDataParallel(
+            replace_sync_batch_norms(model),
+            broadcast_buffers=False,
+            find_unused_parameters=self.cfg.get("find_unused_parameters", False),
+        )
 
     def register_hooks(self, default_hooks: Any = None, custom_hooks: Any = None) -> None:
         hooks = {"runtime_info": FiniteLossHook(), **(default_hooks or {})}
@@ -113,9 +124,8 @@ class Runner(upstream.Runner):
         if isinstance(saver, dict) and saver["type"] == "CheckpointHook":
             hooks["checkpoint"] = {**saver, "type": CheckpointHook}
         self._stop_signals = StopSignalHook()
-        super().register_hooks(
-            hooks, [ShareBuffersHook(), *(custom_hooks or []), self._stop_signals]
-        )
+        own = [ShareBuffersHook(), acceleration.FixedSizeTuningHook()]
+        super().register_hooks(hooks, [*own, *(custom_hooks or []), self._stop_signals])
 
     def build_train_loop(self, loop: Any) -> Any:
         if isinstance(loop, dict):
@@ -124,6 +134,15 @@ class Runner(upstream.Runner):
                 loop["type"] = EpochLoop if loop.pop("by_epoch") else IterLoop
             loop["type"] = _LOOPS.get(loop["type"], loop["type"])
         return super().build_train_loop(loop)
+
+    def build_val_loop(self, loop: Any) -> Any:
+        self._val_dataloader = acceleration.accelerated_loader(self._val_dataloader, self.cfg)
+        return super().build_val_loop(loop)
+
+    def build_optim_wrapper(self, optim_wrapper: Any) -> Any:
+        if isinstance(optim_wrapper, dict):
+            optim_wrapper = acceleration.accelerated_wrapper(optim_wrapper, self.cfg)
+        return super().build_optim_wrapper(optim_wrapper)
 
     def dump_config(self) -> None:
         """Wait until `train` has the work folder: the config there may be another run's."""
@@ -136,6 +155,7 @@ class Runner(upstream.Runner):
                 return super().train()
             finally:
                 self._stop_signals.release()
+                self._stop_workers()
                 self.visualizer.close()
 
     def load_or_resume(self) -> None:
@@ -173,7 +193,7 @@ class Runner(upstream.Runner):
             if torch.is_tensor(tensor) and tensor.isnan().any():
                 raise UserError(
                     f"{key} is NaN after step {self.iter + 1}, so {filename} was not saved. "
-                    "Earlier checkpoints are intact. Lower the learning rate, or leave out --amp."
+                    f"Earlier checkpoints are intact. {divergence_advice(self.optim_wrapper)}"
                 )
         with replacing(Path(out_dir, filename)) as partial:
             super().save_checkpoint(out_dir, partial.name, *args, **options)
@@ -270,6 +290,15 @@ class Runner(upstream.Runner):
             yield
         finally:
             lock.release()
+
+    def _stop_workers(self) -> None:
+        """Persistent workers live as long as their loader's iterator."""
+        loaders = [self.val_dataloader] if self._val_loop is not None else []
+        if isinstance(self.train_loop, EpochLoop | IterLoop):
+            loaders.append(self.train_loop.batches.loader)
+        for loader in loaders:
+            if loader is not None:
+                loader._iterator = None
 
     def _bare_model(self) -> nn.Module:
         model = self.model

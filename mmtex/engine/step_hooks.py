@@ -9,16 +9,21 @@ import torch
 from mmengine import dist, hooks
 
 from mmtex.engine.checkpoint_hook import CheckpointHook
+from mmtex.engine.precision import divergence_advice
+from mmtex.engine.transfers import Download
 from mmtex.errors import Stopped, UserError
 
-# Reading a GPU's result stalls the queue of work, so it is read once in this many steps.
-GPU_READ_INTERVAL = 10
+# Steps from one look at the losses to the next on a GPU, if the log does not look sooner.
+LONGEST_UNREAD = 100
+# Steps from one poll of the ranks for a stop signal to the next, on GPUs.
+POLL_INTERVAL = 5
 # float16 overflows until its scaler has come down from 2 ** 16, and now and then afterwards.
 SCALER_PATIENCE = 50
 
 
-def _reads_results(runner: Any) -> bool:
-    return not torch.cuda.is_available() or (runner.iter + 1) % GPU_READ_INTERVAL == 0
+def _reading_stalls(runner: Any) -> bool:
+    """To read a GPU's result the host must wait, and the GPU's queue of work then runs dry."""
+    return runner.device.type != "cpu"
 
 
 class FiniteLossHook(hooks.RuntimeInfoHook):
@@ -35,7 +40,8 @@ class FiniteLossHook(hooks.RuntimeInfoHook):
         self._unread.append((runner.iter + 1, values))
         loggers = [hook for hook in runner.hooks if isinstance(hook, hooks.LoggerHook)]
         if (
-            _reads_results(runner)
+            not _reading_stalls(runner)
+            or len(self._unread) >= LONGEST_UNREAD
             or self.is_last_train_iter(runner)
             or self.end_of_epoch(runner.train_dataloader, batch_idx)
             or any(self.every_n_inner_iters(batch_idx, logger.interval) for logger in loggers)
@@ -52,8 +58,8 @@ class FiniteLossHook(hooks.RuntimeInfoHook):
             if self._failures > patience:
                 raise UserError(
                     f"The loss is not finite at step {step}. Training has stopped, and the "
-                    f"checkpoints in {runner.work_dir} are from before it. Lower the learning "
-                    "rate (optim_wrapper.optimizer.lr), or leave out --amp."
+                    f"checkpoints in {runner.work_dir} are from before it. "
+                    + divergence_advice(runner.optim_wrapper)
                 )
             super().after_train_iter(runner, step - 1, outputs=values)
 
@@ -66,6 +72,8 @@ class StopSignalHook(hooks.Hook):
     def __init__(self) -> None:
         self._received = 0
         self._previous: dict[int, Any] = {}
+        self._updates = 0
+        self._poll: Download | None = None
 
     def before_train(self, runner: Any) -> None:
         if threading.current_thread() is threading.main_thread():
@@ -81,16 +89,19 @@ class StopSignalHook(hooks.Hook):
     def after_train_iter(self, runner: Any, batch_idx: int, **_: Any) -> None:
         if not getattr(runner.optim_wrapper, "should_update", lambda: True)():
             return  # Gradients that are still accumulating would be lost.
-        if runner.distributed:
-            if not _reads_results(runner):
-                return
-            received = torch.tensor(self._received)
-            dist.all_reduce(received, "max")
-            agreed = int(received)
-        else:
-            agreed = self._received
-        if agreed:
+        if agreed := self._agreed_signal(runner) if runner.distributed else self._received:
             self._leave(runner, agreed, runner.iter + 1)
+
+    def _agreed_signal(self, runner: Any) -> int:
+        """The signal that any rank has had. On GPUs a poll is read when the next is taken."""
+        self._updates += 1
+        if _reading_stalls(runner) and self._updates % POLL_INTERVAL:
+            return 0
+        received = torch.full((), self._received, device=runner.device)
+        dist.all_reduce(received, "max")
+        earlier, self._poll = self._poll, Download(received)
+        due = earlier if _reading_stalls(runner) else self._poll
+        return due.read() if due else 0
 
     def after_val_iter(self, runner: Any, batch_idx: int, **_: Any) -> None:
         if self._received:

@@ -1,6 +1,7 @@
 """mmseg's cross-entropy and logged accuracy, from logits that are never upsampled whole."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import torch
@@ -25,7 +26,7 @@ def fused_losses(head: Any, logits: Tensor, samples: Sequence[Any]) -> dict[str,
     for loss in listed:
         weights, divisor = None, count if loss.avg_non_ignore else target.numel()
         if loss.class_weight is not None:
-            weights = torch.as_tensor(loss.class_weight, dtype=torch.float32).to(target.device)
+            weights = _class_weights(tuple(map(float, loss.class_weight)), target.device)
             divisor = (weights[target.clamp(0, len(weights) - 1)] * scored).sum()
         sums = upsampled_cross_entropy(
             logits, target, weights, head.ignore_index, head.align_corners
@@ -33,6 +34,12 @@ def fused_losses(head: Any, logits: Tensor, samples: Sequence[Any]) -> dict[str,
         value = sums.loss / (divisor + _EPS) if loss.reduction == "mean" else sums.loss
         losses[loss.loss_name] = losses.get(loss.loss_name, 0) + loss.loss_weight * value
     return {**losses, "acc_seg": (100 * (sums.correct + _EPS) / (count + _EPS)).unsqueeze(0)}
+
+
+@cache
+def _class_weights(weights: tuple[float, ...], device: torch.device) -> Tensor:
+    """Uploaded once, since an upload from ordinary memory waits for the GPU."""
+    return torch.tensor(weights, device=device)
 
 
 def _is_plain(loss: nn.Module) -> bool:

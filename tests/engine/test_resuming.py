@@ -46,8 +46,13 @@ def watched(segmenter, by_epoch=False, signal_at=None):
     return cfg
 
 
-@pytest.mark.parametrize("by_epoch, stop", [(False, 3), (True, 3), (True, 4)])
-def test_a_stopped_run_continues_exactly_without_loading_old_batches(segmenter, by_epoch, stop):
+@pytest.mark.parametrize(
+    "by_epoch, stop, bfloat16", [(False, 3, "0"), (True, 3, "0"), (True, 4, "0"), (False, 3, "1")]
+)
+def test_a_stopped_run_continues_exactly_without_loading_old_batches(
+    segmenter, monkeypatch, by_epoch, stop, bfloat16
+):
+    monkeypatch.setenv("MMTEX_CPU_BFLOAT16", bfloat16)
     whole = train(watched(segmenter, by_epoch), work_dir="whole")
     images, rates = list(LOADED), list(RATES)
     assert len(images) == 12  # Five images make two batches an epoch: the odd one is left out.

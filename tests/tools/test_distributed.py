@@ -100,3 +100,45 @@ def test_a_rank_that_dies_ends_the_job_and_loses_no_checkpoint(spied):
         CHECKOUT / "tools/dist_train.sh", spied, 2, *options, check=False, timeout=120
     ).returncode
     assert stored("run/iter_2.pth")["meta"]["iter"] == 2 and not Path("run/iter_4.pth").exists()
+
+
+COUNT_WAITS = """
+import time
+import torch
+from mmengine.hooks import Hook
+from mmengine.registry import HOOKS
+from torch.utils._python_dispatch import TorchDispatchMode
+from mmtex.engine import data_check, step_hooks
+
+step_hooks._reading_stalls = lambda runner: True  # The hooks then act as they do on a GPU.
+check = data_check.check_datasets
+data_check.check_datasets = lambda *given: time.sleep(12) or check(*given)
+
+class Waits(TorchDispatchMode):
+    found = []
+    def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+        by_mask = op == torch.ops.aten.index.Tensor and args[1][0].dtype == torch.bool
+        reads = op.overloadpacket.__name__ in ("_local_scalar_dense", "nonzero", "masked_select")
+        self.found.extend([str(op)] if by_mask or reads else [])
+        return op(*args, **(kwargs or {}))
+
+@HOOKS.register_module()
+class Spy(Hook):
+    def before_train_iter(self, runner, batch_idx, data_batch):
+        if runner.iter == 2:
+            self.mode = Waits().__enter__()
+        if runner.iter == 14:
+            self.mode.__exit__(None, None, None)
+            norms = [x for x in runner.model.modules() if "SyncBatchNorm" in type(x).__name__]
+            torch.save({"waits": Waits.found, "norms": len(norms)}, f"rank{runner.rank}.pth")
+"""
+
+
+def test_no_step_reads_a_value_and_no_rank_awaits_the_data_check_in_a_collective(spied):
+    Path("spy.py").write_text(COUNT_WAITS)
+    options = "optim_wrapper.optimizer.type=SGD", "default_hooks.logger.interval=50", "recipe=None"
+    options += "train_cfg.max_iters=15", "default_hooks.checkpoint.interval=15"
+    options += ("+env_cfg.dist_cfg.timeout=10",)  # Less than the check takes.
+    run(CHECKOUT / "tools/dist_train.sh", spied, 2, "--no-validate", "--cfg-options", *options)
+    for rank in (0, 1):
+        assert stored(f"rank{rank}.pth")["norms"] > 20 and stored(f"rank{rank}.pth")["waits"] == []

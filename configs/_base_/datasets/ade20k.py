@@ -19,7 +19,7 @@ test_pipeline = [
 ]
 
 train_dataloader = dict(
-    batch_size=4,
+    batch_size=None,  # The runner takes as much of the recipe's batch as fits, and 4 at least.
     num_workers=4,
     sampler=dict(type="InfiniteSampler", shuffle=True),
     dataset=dict(
