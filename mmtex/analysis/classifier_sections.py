@@ -12,7 +12,7 @@ from mmtex.analysis.overlays import shrunk
 from mmtex.analysis.report_page import Section
 from mmtex.datasets.images import read_image
 from mmtex.evaluation.confusion import most_confused
-from mmtex.evaluation.outcomes import ClassifierOutcomes
+from mmtex.inference.outcomes import ClassifierOutcomes
 
 COLUMNS = 6
 

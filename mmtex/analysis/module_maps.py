@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from mmtex.analysis.figures import Scale, Tile, label, picture_grid
 from mmtex.analysis.overlays import shrunk
 from mmtex.analysis.report_page import Section
-from mmtex.evaluation.outcomes import Outcomes
+from mmtex.inference.outcomes import Outcomes
 from mmtex.layers import CLASS, PrimitiveCapturing
 from mmtex.layers.cross_layer import TYPICAL_DIMENSION, TYPICAL_SPREAD
 

@@ -11,7 +11,7 @@ from mmtex.analysis.module_maps import module_sections
 from mmtex.analysis.overlays import Colour
 from mmtex.analysis.report_page import Section
 from mmtex.analysis.segmenter_sections import segmenter_sections
-from mmtex.evaluation.outcomes import Outcomes, SegmenterOutcomes
+from mmtex.inference.outcomes import Outcomes, SegmenterOutcomes
 
 
 class Run(NamedTuple):

@@ -12,7 +12,7 @@ from mmtex.analysis.overlays import Colour, classes_by_area, shrunk, tint
 from mmtex.analysis.report_page import Section
 from mmtex.datasets.images import read_image
 from mmtex.evaluation.confusion import most_confused
-from mmtex.evaluation.outcomes import SegmenterOutcomes
+from mmtex.inference.outcomes import SegmenterOutcomes
 
 ROWS = 4
 

@@ -18,23 +18,24 @@ from mmtex.apis.configs import (
     load_config,
     set_backbone_weights,
 )
-from mmtex.apis.stored_models import StoredModel, default_device
+from mmtex.apis.stored_models import StoredModel
 from mmtex.datasets.groups import find_groups
 from mmtex.datasets.images import read_image
 from mmtex.datasets.survey import survey_images
+from mmtex.devices import choose_device
 from mmtex.engine import weights
 from mmtex.engine.allocator import keep_freed_memory
 from mmtex.engine.data_check import require_sound_data
-from mmtex.engine.inference import inferring
 from mmtex.errors import UserError
 from mmtex.evaluation import linear_probe
 from mmtex.evaluation.confusion import class_scores, confusion_matrix, most_confused
 from mmtex.evaluation.statistics import Spread
+from mmtex.inference.batching import classify, load_ahead
+from mmtex.inference.mode import inferring
 from mmtex.models.timm_backbone import model_card
 from mmtex.progress import progress_bars
 
 DEFAULT_BACKBONE = "convnext_tiny.fb_in22k"
-BATCH = 16
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ def fit(
     pooling: Literal["stages", "radam"] = "stages",
     groups: str | None = None,
     overwrite: bool = False,
+    device: str | None = None,
 ) -> FitResult:
     """Fit a classifier on a frozen backbone, as ``mmtex fit`` does.
 
@@ -89,8 +91,9 @@ def fit(
         groups: A regular expression whose match in an image's path names its object, or ``none``.
             Images of one object stay in one fold. By default, subfolders of classes are objects.
         overwrite: Replace ``out`` if it exists.
+        device: Such as ``cpu`` or ``cuda:1``. By default a GPU, if there is one.
     """
-    out = Path(out).expanduser()
+    out, chosen_device = Path(out).expanduser(), choose_device(device)
     if out.is_dir() or (out.exists() and not overwrite):
         raise UserError(f"{out} exists. Choose another file for --out, or pass --overwrite.")
     if out.suffix in (".safetensors", *CONFIG_SUFFIXES):
@@ -110,8 +113,8 @@ def fit(
     numbers, grouping = find_groups(names, digests, groups)
     folds = linear_probe.grouped_folds(labels, numbers, _fold_count(classes, labels, numbers))
 
-    model = frozen_model(cfg, classes, out, backbone_weights)
-    features = describe(model, paths)
+    model = frozen_model(cfg, classes, out, backbone_weights, chosen_device)
+    features = extract_features(model, paths)
     widths = model.module.neck.layer.in_channels
     scores = linear_probe.held_out_scores(features, widths, labels, numbers, folds)
     linear = linear_probe.fit_linear(features, widths, labels, numbers, len(classes))
@@ -123,7 +126,7 @@ def fit(
     test_accuracy = None
     if "test" in subsets:
         test_paths, truths = _samples(subsets["test"])
-        guesses = linear(describe(model, test_paths)).argmax(1)
+        guesses = linear(extract_features(model, test_paths)).argmax(1)
         test_accuracy = 100 * float(np.mean(guesses == truths))
     right = scores.argmax(1) == labels
     confusion = confusion_matrix(labels, scores.argmax(1), len(classes))
@@ -174,7 +177,11 @@ def frozen_config(folder: str | Path, backbone: str, quick: bool, pooling: str) 
 
 
 def frozen_model(
-    cfg: Config, classes: list[str], path: Path, backbone_weights: str | Path | None = None
+    cfg: Config,
+    classes: list[str],
+    path: Path,
+    backbone_weights: str | Path | None = None,
+    device: torch.device | None = None,
 ) -> StoredModel:
     cfg.model.head.num_classes = len(classes)
     if backbone_weights is not None:
@@ -183,17 +190,16 @@ def frozen_model(
         module = MODELS.build(cfg.model)
     weights.initialise(module.backbone)
     keep_freed_memory()
-    return StoredModel(module.to(default_device()).eval(), cfg, classes, None, path)
+    return StoredModel(module.to(choose_device(device)).eval(), cfg, classes, None, path)
 
 
-def describe(model: StoredModel, paths: Sequence[str]) -> np.ndarray:
-    """What the classifier sees of each image."""
-    rows = []
-    with progress_bars() as bars, inferring(model.module):
-        for start in bars.track(range(0, len(paths), BATCH), description="Describing the images"):
-            samples = [model.prepare(read_image(path)) for path in paths[start : start + BATCH]]
-            rows.append(model.module.extract_feat(model.batch(samples)["inputs"])[-1].cpu())
-    return torch.cat(rows).numpy()
+def extract_features(model: StoredModel, paths: Sequence[str]) -> np.ndarray:
+    """What the classifier sees of each image, computed in bfloat16 where that is faster."""
+    loading = load_ahead(lambda path: model.prepare(read_image(path)), paths)
+    with progress_bars() as bars, inferring(model.module, bfloat16=True):
+        outputs = classify(model.module, ((path, sample.result()) for path, sample in loading))
+        tracked = bars.track(outputs, len(paths), description="Extracting features")
+        return np.array([output.features for _, output in tracked])
 
 
 def _dilation(backbone: str) -> dict[str, int]:

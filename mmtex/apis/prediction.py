@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from itertools import groupby, islice
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,15 +12,17 @@ import numpy as np
 from PIL import Image
 
 from mmtex.apis.prediction_files import TABLE, prediction_writer
-from mmtex.apis.segmenting import segment
+from mmtex.apis.segmenting import prepare_for_segmenting, segment
 from mmtex.apis.stored_models import StoredModel, load_model
 from mmtex.datasets.folders import walk_images
 from mmtex.datasets.images import array_to_rgb, read_image, to_rgb
-from mmtex.engine.inference import inferring
 from mmtex.errors import UserError
+from mmtex.inference.batching import classify, load_ahead
+from mmtex.inference.mode import inferring
 from mmtex.progress import progress_bars
 
 Input: TypeAlias = str | Path | np.ndarray | Image.Image
+Sources: TypeAlias = Iterable[tuple[Path | int, Any]]
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ def predict(
     batch_size: int = 16,
     scale: float | None = None,
     overwrite: bool = False,
+    device: str | None = None,
 ) -> PredictionResult:
     """Classify or segment images, as ``mmtex predict`` does.
 
@@ -80,10 +83,12 @@ def predict(
         scale: What a segmenter resizes images by: 1 keeps every pixel. By default they are resized
             as in testing.
         overwrite: Replace earlier predictions in ``out``.
+        device: Such as ``cpu`` or ``cuda:1``. By default a GPU, if there is one.
+            A `StoredModel` stays where it is.
     """
     if batch_size < 1 or (scale is not None and not 0 < scale <= 16):
         raise UserError("--batch-size must be at least 1, and --scale above 0 and at most 16.")
-    model = model if isinstance(model, StoredModel) else load_model(model)
+    model = model if isinstance(model, StoredModel) else load_model(model, device)
     if scale is not None and not model.segments:
         raise UserError(f"--scale is for segmenters, and {model.checkpoint} is a classifier.")
     listed = [inputs] if isinstance(inputs, Input) else list(inputs)
@@ -102,13 +107,12 @@ def predict(
         sources = bars.track(_sources(given, skipped), total, description="Predicting")
         failures = result.failures if write else None
         stack.enter_context(inferring(model.module))
-        if model.segments:
-            pairs = _each(sources, lambda x: (segment(model, x, scale), x), failures)
-            found = ((Prediction(source, mask=mask), image) for source, (mask, image) in pairs)
-        else:
-            samples = _each(sources, model.prepare, failures)
-            found = ((x, None) for x in _classified(model, samples, batch_size))
-        for prediction, image in found:
+        find = (
+            partial(_segmented, scale=scale)
+            if model.segments
+            else partial(_classified, batch_size=batch_size)
+        )
+        for prediction, image in find(model, sources, failures):
             result.count += 1
             if write:
                 write(prediction, image)
@@ -126,41 +130,50 @@ def _sources(inputs: Sequence[Any], skipped: Sequence[Path]) -> Iterator[tuple[P
             yield from ((file, file) for file in files)
 
 
-def _each(
-    sources: Iterable[tuple[Path | int, Any]],
-    work: Callable[[np.ndarray], Any],
-    failures: list[str] | None,
+def _segmented(
+    model: StoredModel, sources: Sources, failures: list[str] | None, scale: float | None
+) -> Iterator[tuple[Prediction, np.ndarray | None]]:
+    def prepare(image: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+        return image, prepare_for_segmenting(model, image, scale)
+
+    # Few are loaded ahead, since each is kept at its full size for its overlay.
+    for source, (image, sample) in _prepared(sources, prepare, failures, ahead=2):
+        yield Prediction(source, mask=segment(model, sample, image.shape[:2])), image
+
+
+def _classified(
+    model: StoredModel, sources: Sources, failures: list[str] | None, batch_size: int
+) -> Iterator[tuple[Prediction, np.ndarray | None]]:
+    samples = _prepared(sources, model.prepare, failures, ahead=2 * batch_size)
+    for source, (scores, _) in classify(model.module, samples, batch_size):
+        yield Prediction(source, model.classes[scores.argmax()], float(scores.max()), scores), None
+
+
+def _prepared(
+    sources: Sources, prepare: Callable[[np.ndarray], Any], failures: list[str] | None, ahead: int
 ) -> Iterator[tuple[Path | int, Any]]:
-    """The work's result on each image. One that fails is listed, if there is a list."""
-    for source, item in sources:
+    """Each image, decoded and prepared. One that fails is listed, if there is a list."""
+
+    def load(named: tuple[Path | int, Any]) -> Any:
+        source, image = named[0], _decoded(named[1])
         try:
-            image = _decoded(item)
-            try:
-                result = work(image)
-            except cv2.error:  # Keeping its proportions has left it no rows, say.
-                size = f"{image.shape[1]} x {image.shape[0]}"
-                raise UserError(f"{source} cannot be resized for the model from {size}.") from None
+            return prepare(image)
+        except cv2.error:  # Keeping its proportions has left it no rows, say.
+            size = f"{image.shape[1]} x {image.shape[0]}"
+            raise UserError(f"{source} cannot be resized for the model from {size}.") from None
+
+    for (source, _), loading in load_ahead(load, sources, ahead):
+        try:
+            prepared = loading.result()
         except UserError as error:
             if failures is None:
                 raise
             failures.append(str(error))
         else:
-            yield source, result
+            yield source, prepared
 
 
 def _decoded(item: Any) -> np.ndarray:
     if isinstance(item, Path):
         return read_image(item)
     return to_rgb(item) if isinstance(item, Image.Image) else array_to_rgb(item)
-
-
-def _classified(
-    model: StoredModel, samples: Iterable[tuple[Path | int, Any]], batch_size: int
-) -> Iterator[Prediction]:
-    for _, alike in groupby(samples, lambda item: item[1]["inputs"].shape):  # Never padded.
-        while batch := list(islice(alike, batch_size)):
-            outputs = model.module.predict(**model.batch([sample for _, sample in batch]))
-            for (source, _), output in zip(batch, outputs, strict=True):
-                scores = output.pred_score.float().cpu().numpy()
-                label = model.classes[scores.argmax()]
-                yield Prediction(source, label, float(scores.max()), scores)

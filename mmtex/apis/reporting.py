@@ -17,11 +17,11 @@ from mmtex.engine.allocator import keep_freed_memory
 from mmtex.engine.checkpoint_files import read_checkpoint
 from mmtex.engine.classes import class_names, require_same_classes
 from mmtex.engine.data_check import require_unseen
-from mmtex.engine.inference import inferring
 from mmtex.engine.opening import describe_data
 from mmtex.errors import UserError
-from mmtex.evaluation.outcomes import ClassifierOutcomes, SegmenterOutcomes
 from mmtex.evaluation.run_logs import read_curves
+from mmtex.inference.mode import inferring
+from mmtex.inference.outcomes import ClassifierOutcomes, SegmenterOutcomes
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ def report(
     out: str | Path | None = None,
     data_root: str | Path | None = None,
     limit: int | None = None,
+    device: str | None = None,
 ) -> ReportResult:
     """Test a trained model and draw what it does, as ``mmtex report`` does.
 
@@ -52,11 +53,12 @@ def report(
         out: The folder to write; by default ``report`` in the work folder, or beside the file.
         data_root: The data set's own folder, if it is not where it was in training.
         limit: Test on a seeded sample of this many images.
+        device: Such as ``cpu`` or ``cuda:1``. By default a GPU, if there is one.
     """
     if limit is not None and limit < 1:
         raise UserError(f"--limit must be at least 1, but it is {limit}.")
     sources = [Path(x).expanduser() for x in (work_dir, other) if x is not None]
-    models = [load_model(source) for source in sources]
+    models = [load_model(source, device) for source in sources]
     first = sources[0]
     beside = first / "report" if first.is_dir() else first.with_name(f"{first.stem}_report")
     earlier_figures(folder := Path(out or beside).expanduser())

@@ -1,5 +1,6 @@
 """Segmenting one image of any size in bounded memory."""
 
+from collections.abc import Sequence
 from itertools import pairwise, product
 
 import cv2
@@ -14,24 +15,23 @@ WHOLE_PIXELS = 2048 * 1024  # A larger input is cut into windows.
 BATCH_PIXELS = 512 * 512
 
 
-def segment(model: StoredModel, image: np.ndarray, scale: float | None = None) -> np.ndarray:
-    """Each pixel's label, [H, W].
-
-    Args:
-        model: A segmenter.
-        image: RGB.
-        scale: What to resize it by first. By default it is resized as in testing.
-    """
-    height, width = image.shape[:2]
+def prepare_for_segmenting(model: StoredModel, image: np.ndarray, scale: float | None) -> dict:
+    """RGB pixels -> a sample, resized by ``scale`` or else as in testing."""
     if scale is None:
-        sample = model.prepare(image)
-    else:
+        return model.prepare(image)
+    height, width = image.shape[:2]
+    if scale != 1:
         size = max(round(width * scale), 1), max(round(height * scale), 1)
         method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-        sample = model.prepare(
-            image if scale == 1 else cv2.resize(image, size, interpolation=method), resize=False
-        )
-        sample["data_samples"].set_metainfo({"ori_shape": (height, width)})
+        image = cv2.resize(image, size, interpolation=method)
+    sample = model.prepare(image, resize=False)
+    sample["data_samples"].set_metainfo({"ori_shape": (height, width)})
+    return sample
+
+
+def segment(model: StoredModel, sample: dict, size: Sequence[int]) -> np.ndarray:
+    """Each pixel's label, at the height and width that the sample's image had."""
+    height, width = size
     pixels = sample["inputs"]
     in_tiles = getattr(model.module, "predicts_in_tiles", False)
     if pixels[0].numel() <= WHOLE_PIXELS and (in_tiles or height * width <= WHOLE_PIXELS):

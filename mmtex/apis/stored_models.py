@@ -16,6 +16,8 @@ from mmengine.registry import MODELS, DefaultScope
 from mmtex import __version__, stack
 from mmtex.analysis.overlays import distinct_colours
 from mmtex.atomic import replacing
+from mmtex.devices import choose_device, has_bfloat16
+from mmtex.engine.acceleration import lay_channels_last
 from mmtex.engine.checkpoint_files import FORMAT_VERSION, read_checkpoint
 from mmtex.engine.classes import class_names
 from mmtex.engine.stored_config import stored_config
@@ -85,10 +87,6 @@ class StoredModel:
             torch.save({"meta": meta, "state_dict": state}, file)
 
 
-def default_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "cpu"
-
-
 def load_model(model: str | Path, device: str | None = None) -> StoredModel:
     """Open a checkpoint, or a work folder's latest. Its config is read as data and is never run.
 
@@ -106,7 +104,9 @@ def load_model(model: str | Path, device: str | None = None) -> StoredModel:
     with DefaultScope.overwrite_default_scope(cfg.default_scope):
         module = revert_sync_batchnorm(MODELS.build(cfg.model))
     load_exactly(module, checkpoint["state_dict"], str(path))
-    module.to(device or default_device()).eval()
+    module.to(chosen := choose_device(device)).eval()
+    if has_bfloat16(chosen) and chosen.type == "cuda":  # Tensor cores read channels last.
+        lay_channels_last(module)
     about = meta.get("dataset_meta") or {}
     if not (classes := class_names(about)):
         raise UserError(f"{path} does not name its classes. Use a checkpoint that training wrote.")

@@ -11,9 +11,10 @@ from torch import Tensor
 
 from mmtex.analysis.overlays import shrunk
 from mmtex.analysis.synthesis import match_texture, texture_layers
-from mmtex.apis.stored_models import default_device, load_model
+from mmtex.apis.stored_models import load_model
 from mmtex.atomic import replacing
 from mmtex.datasets.images import read_image
+from mmtex.devices import choose_device
 from mmtex.engine.allocator import keep_freed_memory
 from mmtex.errors import UserError
 from mmtex.models.timm_backbone import TimmBackbone, model_card
@@ -77,7 +78,7 @@ def synthesize(
     network = _trained_backbone(model) if model else _plain_backbone(backbone, backbone_weights)
     if model_card(network.name).fixed_input_size:
         pixels = np.asarray(ImageOps.fit(Image.fromarray(pixels), (network.image_size,) * 2))
-    device = default_device()
+    device = choose_device()
     layers = texture_layers(network.to(device).requires_grad_(False).eval())
     mean, std = (torch.tensor(x, device=device).view(3, 1, 1) for x in (network.mean, network.std))
 

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import torch
 from mmengine.config import Config
 
 from mmtex.apis.configs import ConfigSource, build_dataset, config_name, has_splits, load_config
 from mmtex.apis.runs import build_runner, scores
 from mmtex.engine.checkpoint_files import read_checkpoint
 from mmtex.engine.classes import class_names
+from mmtex.engine.distributed import run_device
+from mmtex.engine.precision import half_dtype
 from mmtex.engine.weight_sources import locate
 from mmtex.errors import UserError
 
@@ -25,6 +28,7 @@ def test(
     show_dir: str | Path | None = None,
     out: str | Path | None = None,
     amp: bool = False,
+    device: str | None = None,
     launcher: str = "none",
     cfg_options: Mapping[str, Any] | None = None,
 ) -> dict[str, float]:
@@ -40,6 +44,7 @@ def test(
         show_dir: Where to draw each image with its truth and prediction.
         out: Where to write a segmenter's predicted masks.
         amp: Use mixed precision.
+        device: Such as ``cpu`` or ``cuda:1``. By default a GPU, if there is one.
         launcher: As in mmengine. torchrun is recognised without it.
         cfg_options: Edits to the config, as in `load_config`.
 
@@ -57,8 +62,7 @@ def test(
     cfg.optim_wrapper = cfg.param_scheduler = cfg.val_evaluator = None
     cfg.load_from, cfg.resume, cfg.launcher = str(path), False, launcher
     cfg.work_dir = str(work_dir or cfg.get("work_dir") or Path("work_dirs", config_name(cfg)))
-    if amp:
-        cfg.test_cfg.fp16 = True
+    cfg.device = device or cfg.get("device")
     if tta:
         _augment(cfg)
     if show_dir is not None:
@@ -69,6 +73,9 @@ def test(
             raise UserError("--out writes masks, so it needs a segmenter with one test_evaluator.")
         cfg.test_evaluator["output_dir"] = str(out)
     runner = build_runner(cfg)
+    if amp:  # Upstream's own setting means float16 on every GPU.
+        mixed = torch.autocast(run_device(cfg).type, half_dtype(run_device(cfg)))
+        runner.model.test_step = mixed(runner.model.test_step)
     try:
         return scores(runner.test())
     finally:

@@ -40,3 +40,7 @@ def api_arguments(options: dict[str, Any]) -> dict[str, Any]:
 
     options = {name: value for name, value in options.items() if name != "local_rank"}
     return {**options, "cfg_options": parse_overrides(options["cfg_options"])}
+
+
+def add_device_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", help="such as cpu or cuda:1; by default a GPU if there is one")

@@ -3,6 +3,8 @@
 import argparse
 from typing import Any
 
+from mmtex.cli.arguments import add_device_argument
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", help="holds <class>/*, or train/<class>/* and val/<class>/*")
@@ -23,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "default a subfolder of a class is one object; 'none' turns that off",
     )
     parser.add_argument("--overwrite", action="store_true", help="replace MODEL if it exists")
+    add_device_argument(parser)
 
 
 def run(**options: Any) -> None:

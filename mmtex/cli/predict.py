@@ -4,6 +4,8 @@ import argparse
 import sys
 from typing import Any
 
+from mmtex.cli.arguments import add_device_argument
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="a checkpoint, or a work folder for its latest")
@@ -19,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what a segmenter resizes images by: 1 keeps every pixel; by default as in testing",
     )
     parser.add_argument("--overwrite", action="store_true", help="replace earlier predictions")
+    add_device_argument(parser)
 
 
 def run(**options: Any) -> int:

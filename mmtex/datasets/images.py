@@ -1,6 +1,7 @@
 """Decoding images: the one way that training, testing and prediction all use."""
 
 import struct
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,18 +14,20 @@ from mmtex.errors import UserError
 
 # Pillow's own refusal starts here too. The largest common camera sensors have 150 million.
 MAX_PIXELS = 178_956_970
+_SILENCING = threading.Lock()  # Threads that filter warnings at once restore the wrong filters.
 
 
 @contextmanager
 def opened(path: str | Path) -> Iterator[Image.Image]:
     """Open a file, refusing by its header one that is too large, and name it in any failure."""
     try:
-        with warnings.catch_warnings():
+        with _SILENCING, warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            with Image.open(path) as image:
-                if image.width * image.height > MAX_PIXELS:
-                    raise Image.DecompressionBombError
-                yield image
+            image = Image.open(path)
+        with image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            yield image
     except Image.DecompressionBombError:
         raise UserError(f"{path} has over {MAX_PIXELS:,} pixels. Scale or cut it.") from None
     except (OSError, SyntaxError, ValueError, EOFError, struct.error) as error:

@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mmtex.layers.levels import check_levels, resized
+from mmtex.ops.arguments import working_dtype
 
 
 class StagePooling(nn.Module):
@@ -18,7 +19,8 @@ class StagePooling(nn.Module):
 
     def forward(self, maps: Sequence[Tensor]) -> Tensor:
         check_levels("StagePooling", maps, self.in_channels)
-        return torch.cat([F.layer_norm(x.mean((2, 3)), [int(x.shape[1])]) for x in maps], 1)
+        means = [x.to(working_dtype(x)).mean((2, 3)) for x in maps]
+        return torch.cat([F.layer_norm(x, [int(x.shape[1])]) for x in means], 1)
 
 
 class RADAMPooling(nn.Module):
@@ -44,6 +46,10 @@ class RADAMPooling(nn.Module):
 
     def forward(self, maps: Sequence[Tensor]) -> Tensor:
         check_levels("RADAMPooling", maps, self.in_channels)
+        with torch.autocast(maps[0].device.type, enabled=False):
+            return self._encode([x.to(working_dtype(x)) for x in maps])
+
+    def _encode(self, maps: Sequence[Tensor]) -> Tensor:
         size = maps[min(round(len(maps) / 2), len(maps) - 1)].shape[2:]
         units = [x / x.square().sum((2, 3), keepdim=True).clamp(min=1e-24).sqrt() for x in maps]
         stack = torch.cat([resized(x, size) for x in units], 1)

@@ -37,6 +37,23 @@ def test_five_images_of_a_class_among_many_of_others_are_enough(options):
     assert all(0.5 < x.score < 1 for x in found)
 
 
+def test_a_model_fitted_in_bfloat16_predicts_as_one_fitted_in_float32(monkeypatch):
+    write_stripes(Path("set"), {"fine": 8, "middle": 8, "wide": 8})
+    write_stripes(Path("others"), {"fine": 2, "middle": 2, "wide": 2})
+    torch.save(timm.create_model("test_convnext").state_dict(), "weights.pth")
+    scores = {}
+    for fitting in "01":
+        monkeypatch.setenv("MMTEX_CPU_BFLOAT16", fitting)
+        options = dict(backbone="test_convnext", backbone_weights="weights.pth", device="cpu")
+        fit("set", f"{fitting}.pth", quick=True, **options)
+        for predicting in "01":
+            monkeypatch.setenv("MMTEX_CPU_BFLOAT16", predicting)
+            found = predict(f"{fitting}.pth", "others", device="cpu").predictions
+            scores[fitting + predicting] = np.array([x.scores for x in found])
+    assert np.array_equal(scores["10"], scores["11"])
+    assert 0 < np.abs(scores["10"] - scores["00"]).max() < 0.02
+
+
 def test_shots_of_one_object_do_not_flatter_the_score():
     rng = np.random.default_rng(0)
     for number in range(24):  # The classes mean nothing, but each object is easy to recognise.

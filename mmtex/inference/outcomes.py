@@ -1,17 +1,16 @@
 """Running a model over test images, and keeping what a report needs of each."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from mmengine.dataset import pseudo_collate
-from torch import Tensor, nn
 
 from mmtex.evaluation.confusion import class_scores, confusion_matrix
+from mmtex.inference.batching import classify, load_ahead
 from mmtex.progress import progress_bars
-
-BATCH = 16
 
 
 class Outcomes:
@@ -62,20 +61,18 @@ class ClassifierOutcomes(Outcomes):
 
     def __init__(self, model: Any, dataset: Any, indices: Sequence[int], classes: int) -> None:
         super().__init__(model, dataset, indices)
-        features: list[Tensor] = []
-        truths, rows = [], []
-        last = [x for x in model.head.modules() if isinstance(x, nn.Linear)][-1]
-        hook = last.register_forward_pre_hook(lambda _, x: features.append(_narrowed(x[0]).cpu()))
-        with hook, progress_bars() as bars:
-            for start in bars.track(range(0, len(indices), BATCH), description="Testing"):
-                samples = [self.sample(n) for n in range(start, min(start + BATCH, len(indices)))]
-                alike = len({x["inputs"].shape for x in samples}) == 1
-                for batch in [samples] if alike else [[x] for x in samples]:
-                    for output in self.predict(*batch):
-                        truths.append(int(output.gt_label))
-                        rows.append(output.pred_score.float().cpu().numpy())
-        self.truths, self.probabilities = np.array(truths), np.stack(rows)
-        self.guesses, self.features = self.probabilities.argmax(1), torch.cat(features).numpy()
+        truths, probabilities, features = [], [], []
+        samples = (x.result() for _, x in load_ahead(self.sample, range(len(indices))))
+        outputs = classify(model, ((int(x["data_samples"].gt_label), x) for x in samples))
+        with progress_bars() as bars:
+            for truth, output in bars.track(outputs, len(indices), description="Testing"):
+                truths.append(truth)
+                probabilities.append(output.probabilities)
+                vector = output.probabilities if output.features is None else output.features
+                # An even sample of the columns, since bilinear pooling has millions.
+                features.append(vector[:: math.ceil(len(vector) / 4096)].copy())
+        self.truths, self.probabilities = np.array(truths), np.stack(probabilities)
+        self.guesses, self.features = self.probabilities.argmax(1), np.stack(features)
         self.confusion = confusion_matrix(self.truths, self.guesses, classes)
 
     def scores(self) -> dict[str, float]:
@@ -96,22 +93,21 @@ class SegmenterOutcomes(Outcomes):
         self.confusion, self.witnesses, most = np.zeros((3, classes, classes), np.int64)
         self.errors = np.zeros(len(indices))
         with progress_bars() as bars:
-            for image in bars.track(range(len(indices)), description="Testing"):
-                own = confusion_matrix(*self.masks(image), classes)
+            loading = load_ahead(self.sample, range(len(indices)), ahead=4)
+            for image, sample in bars.track(loading, len(indices), description="Testing"):
+                own = confusion_matrix(*self._masks_of(sample.result()), classes)
                 self.confusion += own
                 self.errors[image] = (own.sum() - own.trace()) / max(own.sum(), 1)
                 self.witnesses[own > most], most = image, np.maximum(own, most)
 
     def masks(self, image: int) -> tuple[np.ndarray, np.ndarray]:
         """The truth and the prediction."""
-        (output,) = self.predict(self.sample(image))
+        return self._masks_of(self.sample(image))
+
+    def _masks_of(self, sample: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+        (output,) = self.predict(sample)
         truth, guess = (x.data[0].int().cpu() for x in (output.gt_sem_seg, output.pred_sem_seg))
         return truth.numpy(), guess.numpy()
 
     def scores(self) -> dict[str, float]:
         return {"mIoU": np.nanmean(self.class_scores), "pixel accuracy": self.accuracy}
-
-
-def _narrowed(features: Tensor) -> Tensor:
-    """An even sample of the columns, since bilinear pooling has millions."""
-    return features[:, :: -(-features.shape[1] // 4096)].float()
