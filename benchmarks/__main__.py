@@ -18,6 +18,7 @@ NAMES = (
     "modules",
     "pipeline",
     "segmenters",
+    "compiling",
     "classifiers",
     "complexity",
     "startup",
@@ -36,7 +37,7 @@ def main() -> int:
         parser.error(f"no benchmark is called {unknown.pop()}; choose from {', '.join(NAMES)}")
     os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # Or the profiler announces each use.
     device = torch.device(arguments.device)
-    keep_freed_memory()  # As the runner does. The baselines gain from it too.
+    keep_freed_memory()  # As the commands do. The baselines gain from it too.
     torch.backends.cudnn.benchmark = True
     print(describe_hardware(device))
     met = True
@@ -48,4 +49,5 @@ def main() -> int:
     return 0 if met else 1
 
 
-sys.exit(main())
+if __name__ == "__main__":
+    sys.exit(main())

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 import torch
+from mmengine.registry import MODELS as REGISTRY
+from mmengine.registry import init_default_scope
+from torch.utils.flop_counter import FlopCounterMode
 
-from benchmarks.classifiers import images
-from benchmarks.models import Trainee
 from benchmarks.tables import Row
 from mmtex.apis import load_config
 
@@ -22,11 +23,14 @@ MODELS = (
 
 
 def rows(device: torch.device) -> Iterator[Row]:
+    init_default_scope("mmpretrain")
     for model in MODELS:
         row: Row = {"Model": model.replace("_{}", "")}
         for backbone in ("r18", "r50"):
             cfg = load_config(f"{model.format(backbone)}_gtos-mobile")
-            trainee = Trainee(cfg, images(1, 224), device)
-            parameters = sum(parameter.numel() for parameter in trainee.model.parameters())
-            row[backbone] = f"{parameters / 1e6:.2f} M, {trainee.multiply_adds() / 1e9:.2f} G"
+            network = REGISTRY.build(cfg.model).eval()
+            with torch.no_grad(), FlopCounterMode(display=False) as counter:
+                network(torch.zeros(1, 3, 224, 224))
+            parameters = sum(parameter.numel() for parameter in network.parameters())
+            row[backbone] = f"{parameters / 1e6:.2f} M, {counter.get_total_flops() / 2e9:.2f} G"
         yield row

@@ -2,10 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -53,12 +51,10 @@ def rows(device: torch.device) -> Iterator[Row]:
         pooling = "radam" if is_rival else "stages"
         cfg = fitting.frozen_config(root, fitting.DEFAULT_BACKBONE, "quick" in name, pooling)
         model = fitting.frozen_model(cfg, list(classes), Path())
-        # RADAM runs as it was published: in plain torch, with a linear SVM.
+        # Both get the same precision and decoding. RADAM keeps its paper's linear SVM.
         classify = svm if is_rival else partial(ridge, model.module.neck.layer.in_channels)
-        plain_torch = patch.object(fitting, "inferring", lambda _: torch.no_grad())
         start = time.perf_counter()
-        with plain_torch if is_rival else nullcontext():
-            features = fitting.describe(model, paths)
+        features = fitting.extract_features(model, paths)
         errors = error_rate(classify, features, labels, ten_fold)
         measured.append((errors, speed := len(paths) / (time.perf_counter() - start)))
         few = error_rate(classify, features, labels, twenty_a_class)

@@ -20,6 +20,9 @@ class Timing:
     median: float
     high: float
 
+    def __truediv__(self, count: int) -> "Timing":
+        return Timing(self.low / count, self.median / count, self.high / count)
+
     def __str__(self) -> str:
         scale, unit = (1, "s") if self.median >= 1 else (1000, "ms")
         median, low, high = (

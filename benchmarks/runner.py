@@ -12,9 +12,8 @@ from mmengine import runner as upstream
 from mmengine.hooks import Hook
 from mmengine.model import BaseModel
 
-from benchmarks.measuring import Timing, time_in_turns
-from benchmarks.models import Trainee
-from benchmarks.segmenters import crops
+from benchmarks.measuring import Timing
+from benchmarks.running import started, time_steps
 from benchmarks.tables import Ratio, Row
 from mmtex.apis import load_config
 from mmtex.engine import Runner
@@ -55,8 +54,8 @@ def idle_step(kind: type) -> Timing:
 
 def rows(device: torch.device) -> Iterator[Row]:
     theirs, ours = map(idle_step, (upstream.Runner, Runner))
-    smallest = Trainee(load_config("pspnet_tiny_dsr_mosaics"), crops(BATCH, (128, 128), 3), device)
-    (step,) = time_in_turns([smallest.step], device)
+    with started([load_config("pspnet_tiny_dsr_mosaics")], device) as runners:
+        (step,) = time_steps(runners, rounds=11)
     yield {
         "mmtex": ours,
         "mmengine": theirs,

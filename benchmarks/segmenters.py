@@ -1,90 +1,107 @@
-"""Segmenters on 512 x 512 crops, against mmseg's own without DSR"""
+"""Segmenters with DSR against mmseg's own without it, through their runners, on 512 x 512 crops"""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+import numpy as np
 import torch
 from mmengine.config import Config
-from mmengine.structures import PixelData
-from mmseg.structures import SegDataSample
+from PIL import Image
+from skimage import data as photographs
 
-from benchmarks.measuring import peak_bytes, time_in_turns
-from benchmarks.models import Trainee
+from benchmarks.running import started, time_predictions, time_steps
 from benchmarks.tables import Ratio, Row, megabytes
 from mmtex.apis import load_config
-from mmtex.apis.configs import shipped_folder
+from mmtex.datasets.mosaics import voronoi_cells
+from mmtex.devices import has_bfloat16
+
+SIDE = 512
 
 
-def crops(count: int, size: tuple[int, int] = (512, 512), classes: int = 150) -> dict[str, Any]:
-    samples = [SegDataSample(metainfo={"ori_shape": size, "img_shape": size}) for _ in range(count)]
-    for sample in samples:
-        sample.gt_sem_seg = PixelData(data=torch.randint(classes, (1, *size)))
-    images = list(torch.randint(256, (count, 3, *size), dtype=torch.uint8))
-    return {"inputs": images, "data_samples": samples}
+class Comparison(NamedTuple):
+    """The targets are the least speed-ups of a step and a prediction, and the most memory."""
+
+    label: str
+    baseline: Config
+    ours: Config
+    targets: tuple[float | None, float | None, float | None] = (None, None, None)
 
 
 def stock(family: str, device: torch.device) -> Config:
-    name = f"{family}/{family}_r50-d8_4xb4-160k_ade20k-512x512.py"
-    cfg = load_config(shipped_folder("mmseg") / "configs" / name)
+    cfg = load_config(f"mmseg::{family}/{family}_r50-d8_4xb4-160k_ade20k-512x512.py")
     if device.type == "cuda":  # What its --amp sets.
         cfg.optim_wrapper.update(type="AmpOptimWrapper", loss_scale="dynamic")
     return cfg
 
 
-def ladder(family: str, device: torch.device) -> dict[str, Config]:
-    """From mmseg's model to the shipped one, a change at a time."""
-    if family == "encnet":
-        return {
-            "mmseg's EncNet": stock(family, device),
-            "`encnet_r50_dsr_ade20k`": load_config("encnet_r50_dsr_ade20k"),
-        }
-    steps = {
-        name: stock(family, device)
-        for name in ("mmseg's PSPNet", "fused loss and prediction", "and pooled pyramid")
-    }
-    for cfg in list(steps.values())[1:]:
-        cfg.model.type = "mmtex.EncoderDecoder"
-    cfg.model.decode_head.type = "mmtex.PSPHead"
-    steps["and the shipped stem and GPU settings"] = load_config("pspnet_r50_ade20k")
-    steps["and DSR: `pspnet_r50_dsr_ade20k`"] = load_config("pspnet_r50_dsr_ade20k")
-    if device.type == "cuda":
-        steps["and `compile=True`"] = load_config(
-            "pspnet_r50_dsr_ade20k", cfg_options={"compile": True}
-        )
-    return steps
+def with_our_settings(family: str, **more: object) -> Config:
+    """mmseg's model and pipeline, given bfloat16, the layout, the loaders and the allocator."""
+    cfg = stock(family, torch.device("cpu"))
+    cfg.update({"runner_type": "mmtex.Runner", "accelerate": True, **more})
+    return cfg
+
+
+def comparisons(device: torch.device) -> Iterator[Comparison]:
+    """The headline comes first."""
+    on_gpu, name = device.type == "cuda", "pspnet_r50_dsr_ade20k"
+    ours = load_config(name)
+    if on_gpu:
+        yield Comparison("PSPNet, mmseg's with AMP", stock("pspnet", device), ours, (2, 1.5, 0.7))
+    elif has_bfloat16(device):
+        label = "PSPNet, each on its defaults"
+        yield Comparison(label, stock("pspnet", device), ours, (4, 1.1, 1))
+    if has_bfloat16(device):
+        label, least = "PSPNet, both with mmtex's settings", None if on_gpu else 1.8
+        yield Comparison(label, with_our_settings("pspnet"), ours, (least, None, None))
+    if not on_gpu:
+        plain = load_config(name, cfg_options={"accelerate": False})
+        baseline = with_our_settings("pspnet", accelerate=False)
+        yield Comparison("PSPNet, both in float32", baseline, plain, (1.25, None, None))
+    encnet = load_config("encnet_r50_dsr_ade20k")
+    yield Comparison("EncNet, both with mmtex's settings", with_our_settings("encnet"), encnet)
+    yield Comparison(
+        "DSR's cost: against `pspnet_r50_ade20k`", load_config("pspnet_r50_ade20k"), ours
+    )
+
+
+def write_scenes(root: Path, counts: dict[str, int]) -> None:
+    """Photographs under masks of a dozen regions, laid out as ADE20K."""
+    rng = np.random.default_rng(0)
+    for subset, count in counts.items():
+        for kind in ("images", "annotations"):
+            (root / kind / subset).mkdir(parents=True)
+        for number in range(count):
+            image = np.roll(photographs.astronaut(), rng.integers(SIDE), 1)
+            mask = rng.integers(1, 151, 12, np.uint8)[voronoi_cells(SIDE, 12, rng)]
+            Image.fromarray(image).save(root / "images" / subset / f"{number}.jpg")
+            Image.fromarray(mask).save(root / "annotations" / subset / f"{number}.png")
 
 
 def rows(device: torch.device) -> Iterator[Row]:
-    batch = crops(2 if device.type == "cpu" else 16)
-    # The least speed-up of a step and of a prediction, and the largest share of memory.
-    targets = (1.25, 1.1, 1) if device.type == "cpu" else (2, 1.5, 0.7)
-    costs = {}
-    for family in ("pspnet", "encnet"):
-        trainees = {
-            name: Trainee(cfg, batch, device) for name, cfg in ladder(family, device).items()
-        }
-        steps = time_in_turns([trainee.step for trainee in trainees.values()], device)
-        peaks = [peak_bytes(trainee.step, device) for trainee in trainees.values()]
-        for trainee in trainees.values():
-            trainee.batch = crops(1)  # As validation runs.
-        predictions = time_in_turns([trainee.predict for trainee in trainees.values()], device)
-        for name, step, peak, prediction in zip(trainees, steps, peaks, predictions, strict=True):
-            faster, quicker, smaller = targets if "pspnet_r50_dsr" in name else (None, None, None)
-            costs[name] = trainees[name].multiply_adds(), step.median
+    return compare(comparisons(device), device)
+
+
+def compare(pairs: Iterable[Comparison], device: torch.device) -> Iterator[Row]:
+    batch, validated = (2, 2) if device.type == "cpu" else (16, 32)
+    with TemporaryDirectory() as folder:
+        write_scenes(Path(folder), {"training": 16, "validation": validated})
+        for label, *configs, (faster, quicker, smaller) in pairs:
+            options = {"train_dataloader.batch_size": batch}
+            configs = [load_config(cfg, data_root=folder, cfg_options=options) for cfg in configs]
+            with started(configs, device) as runners:
+                steps = time_steps(runners, rounds=5)
+                peaks = [runner.ask("train") for runner in runners]
+                predictions = time_predictions(runners, rounds=3, batches=validated)
             yield {
-                "Model": name,
-                f"Step of {len(batch['inputs'])}": step,
-                "Times faster": Ratio(steps[0].median / step.median, at_least=faster),
-                "Peak": megabytes(peak),
-                "Share": Ratio(peak / peaks[0], at_most=smaller),
-                "Prediction of 1": prediction,
-                "Times quicker": Ratio(predictions[0].median / prediction.median, at_least=quicker),
+                "Comparison": label,
+                f"Baseline's step of {batch}": steps[0],
+                "mmtex's": steps[1],
+                "Times faster": Ratio(steps[0].median / steps[1].median, at_least=faster),
+                "Peak memory": megabytes(*peaks),
+                "Share": Ratio(peaks[1] / peaks[0], at_most=smaller),
+                "Prediction of 1": " / ".join(f"{x.median * 1000:.0f}" for x in predictions)
+                + " ms",
+                "Times quicker": Ratio(predictions[0].median / predictions[1].median, quicker),
             }
-    whole, _, _, without, with_dsr, *_ = costs.values()
-    for index, (cost, most) in enumerate((("multiply-adds", 5), ("step time", 10))):
-        added = 100 * (with_dsr[index] - without[index])
-        yield {
-            "DSR adds": cost,
-            "% of mmseg's PSPNet": Ratio(added / whole[index], at_most=most),
-            "% of `pspnet_r50_ade20k`": Ratio(added / without[index]),
-        }

@@ -3,7 +3,7 @@
 import argparse
 
 from benchmarks.tables import print_table
-from experiments import confirming, mosaics, tuning
+from experiments import confirming, mosaics, precision, tuning
 
 STUDIES = {
     "trials": tuning.trials,
@@ -12,6 +12,8 @@ STUDIES = {
     "fmd": confirming.fmd,
     "cub": confirming.cub,
     "kth": confirming.kth,
+    "training-precision": precision.training,
+    "fitting-precision": precision.fitting,
     "mosaics": mosaics.rows,
 }
 

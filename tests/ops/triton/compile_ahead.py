@@ -1,4 +1,4 @@
-"""Compile each launch that the ops make, with each of its settings, for GPUs that need not be there.
+"""Compile each launch that the ops make, in each of its settings, for an absent GPU.
 
 It runs in a process of its own, since Triton cannot both interpret and compile in one.
 """
