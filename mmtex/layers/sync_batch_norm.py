@@ -45,7 +45,8 @@ class SyncBatchNorm(nn.modules.batchnorm._BatchNorm):
 def replace_sync_batch_norms(model: nn.Module) -> nn.Module:
     """Turn each of torch's layers into this one, in place."""
     for module in model.modules():
-        if type(module) is nn.SyncBatchNorm:
+        # mmcv builds a subclass. One with a forward pass of its own is left alone.
+        if type(module).forward is nn.SyncBatchNorm.forward:
             module.__class__ = SyncBatchNorm  # type: ignore[assignment]
     return model
 

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch import distributed, nn
 from torch.testing import assert_close
-from toy_runs import run
+from toy_runs import CHECKOUT, run
 
 from mmtex.layers.sync_batch_norm import replace_sync_batch_norms
 
@@ -54,6 +54,7 @@ def compare_on_one_rank(rank, folder):
 def test_two_ranks_equal_one_process(tmp_path):
     script = f"""
 import runpy, sys, torch
+sys.path.append({str(CHECKOUT / "tests")!r})
 work = runpy.run_path({__file__!r})["compare_on_one_rank"]
 torch.multiprocessing.start_processes(work, ({str(tmp_path)!r},), 2, start_method="fork")
 """
