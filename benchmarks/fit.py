@@ -11,10 +11,12 @@ from sklearn.svm import SVC
 
 from benchmarks.real_data import data_folder
 from benchmarks.tables import Ratio, Row
-from mmtex.apis import fitting
+from mmtex.apis.fit import DEFAULT_BACKBONE
+from mmtex.config.frozen import frozen_config
 from mmtex.datasets.labelled_images import list_class_folders
-from mmtex.datasets.splitting import stratified_folds
+from mmtex.datasets.splits import stratified_folds
 from mmtex.evaluation.linear_probe import fit_linear
+from mmtex.inference.frozen import extract_features, frozen_model
 
 # Training features and labels, and the features to label -> their labels.
 Classifier = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -49,12 +51,12 @@ def rows(device: torch.device) -> Iterator[Row]:
     for name, (faster, share) in TARGETS.items():
         is_rival = name == "RADAM"
         pooling = "radam" if is_rival else "stages"
-        cfg = fitting.frozen_config(root, fitting.DEFAULT_BACKBONE, "quick" in name, pooling)
-        model = fitting.frozen_model(cfg, list(classes), Path())
+        cfg = frozen_config(root, DEFAULT_BACKBONE, "quick" in name, pooling)
+        model = frozen_model(cfg, list(classes), Path())
         # Both get the same precision and decoding. RADAM keeps its paper's linear SVM.
         classify = svm if is_rival else partial(ridge, model.module.neck.layer.in_channels)
         start = time.perf_counter()
-        features = fitting.extract_features(model, paths)
+        features = extract_features(model, paths)
         errors = error_rate(classify, features, labels, ten_fold)
         measured.append((errors, speed := len(paths) / (time.perf_counter() - start)))
         few = error_rate(classify, features, labels, twenty_a_class)

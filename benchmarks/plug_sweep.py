@@ -34,8 +34,8 @@ from PIL import Image
 
 from benchmarks.tables import Ratio, Row, print_table
 from mmtex.apis import load_config, plug
-from mmtex.apis.configs import shipped_folder
-from mmtex.engine.weights import forget_pretrained
+from mmtex.checkpoints.matching import forget_pretrained
+from mmtex.config.loading import shipped_folder
 from mmtex.layers import DSR
 
 MEMORY, CPU_SECONDS = 11 * 2**30, 300  # For each try.
@@ -181,7 +181,5 @@ def rows(families: list[str]) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    multiprocessing.set_forkserver_preload(
-        ["mmpretrain.models", "mmseg.models", "mmtex.apis.plugging"]
-    )
+    multiprocessing.set_forkserver_preload(["mmpretrain.models", "mmseg.models", "mmtex.apis.plug"])
     sys.exit(0 if print_table(rows(sys.argv[1:])) else 1)

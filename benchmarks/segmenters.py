@@ -14,7 +14,7 @@ from skimage import data as photographs
 from benchmarks.running import started, time_predictions, time_steps
 from benchmarks.tables import Ratio, Row, megabytes
 from mmtex.apis import load_config
-from mmtex.datasets.mosaics import voronoi_cells
+from mmtex.datasets.public.mosaics import voronoi_cells
 from mmtex.devices import has_bfloat16
 
 SIDE = 512

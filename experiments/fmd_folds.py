@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mmtex.datasets import FMD
 from mmtex.datasets.labelled_images import Sample
-from mmtex.datasets.splitting import stratified_folds
+from mmtex.datasets.splits import stratified_folds
 
 TEST_FOLDS, TUNING_FOLDS = range(1, 6), range(6, 11)
 

@@ -12,9 +12,9 @@ from benchmarks.tables import Row
 from experiments.fmd_folds import TEST_FOLDS, TUNING_FOLDS, samples_of
 from experiments.running import WORK, compare, paired_rows
 from mmtex.apis import load_config
-from mmtex.apis.configs import set_in_datasets
-from mmtex.datasets.images import read_image
-from mmtex.datasets.mosaics import voronoi_cells
+from mmtex.config.loading import set_in_datasets
+from mmtex.datasets.io.images import read_image
+from mmtex.datasets.public.mosaics import voronoi_cells
 
 SIZE, STEPS = 160, 300
 SUBSETS = {"train": (TUNING_FOLDS, 2400), "val": (TEST_FOLDS, 300)}

@@ -14,8 +14,8 @@ from mmengine.config import Config
 
 from benchmarks.tables import Row
 from mmtex.apis import crossval
-from mmtex.apis.configs import set_in_datasets
-from mmtex.apis.crossvalidation import CrossValidation
+from mmtex.apis.crossval import CrossValidation
+from mmtex.config.loading import set_in_datasets
 
 WORK = Path("work_dirs/experiments")
 

@@ -10,7 +10,7 @@ from mmengine import registry as root
 from mmengine.registry import Registry
 from mmengine.runner import CheckpointLoader
 
-from mmtex.engine.weight_sources import SOURCE_PATTERNS, read_pretrained
+from mmtex.checkpoints.sources import SOURCE_PATTERNS, read_pretrained
 
 
 class _ExportsRegistry(Registry):

@@ -10,9 +10,9 @@ from torch.testing import assert_close
 from toy_runs import stock_folder, stored
 
 from mmtex.apis import load_config, train
-from mmtex.apis.configs import build_dataset
-from mmtex.engine import weights
-from mmtex.engine.weight_sources import locate
+from mmtex.checkpoints import matching
+from mmtex.checkpoints.sources import locate
+from mmtex.config.loading import build_dataset
 
 
 def stock(family):
@@ -47,7 +47,7 @@ class TestEachFamily:
 
     def test_mmsegs_checkpoints_give_the_same_logits_with_a_new_dsr(self, family):
         ours, theirs = build(load_config(f"{family}_r50-v1c_dsr_ade20k")), build(stock(family))
-        account = weights.load_for_fine_tuning(ours, theirs.state_dict(), "published")
+        account = matching.load_for_fine_tuning(ours, theirs.state_dict(), "published")
         assert account == "published; new: neck"
         x = torch.randn(1, 3, 48, 64)
         with torch.no_grad():
@@ -62,7 +62,7 @@ def test_timms_weights_give_timms_features(backbone, twin):
     cfg.update(strides=(1, 2, 2, 2), dilations=(1, 1, 1, 1))
     cfg.init_cfg.checkpoint = "weights.safetensors"
     model = build(Config({"model": cfg}))
-    weights.initialise(model)
+    matching.initialise(model)
     x = torch.randn(1, 3, 64, 64)
     with torch.no_grad():
         assert_close(model(x)[-1], reference.forward_features(x))

@@ -10,7 +10,7 @@ from shipped_models import DISTINCT, batch, build, loss_of
 from toy_runs import CHECKOUT
 
 from mmtex.apis import load_config, register_models, shipped_configs, train
-from mmtex.apis.overrides import parse_overrides
+from mmtex.config.overrides import parse_overrides
 
 loaded = cache(load_config)
 ABLATIONS = [

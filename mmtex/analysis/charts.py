@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 
 from mmtex.analysis.figures import WIDTH, label, new_figure
-from mmtex.analysis.overlays import distinct_colours
+from mmtex.datasets.overlays import distinct_colours
 
 Curve = Mapping[int, float]
 ROWS_A_COLUMN = 70

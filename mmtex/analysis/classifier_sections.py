@@ -8,9 +8,9 @@ from scipy.stats import binomtest
 
 from mmtex.analysis.charts import tsne_chart
 from mmtex.analysis.figures import Tile, label, picture_grid
-from mmtex.analysis.overlays import shrunk
 from mmtex.analysis.report_page import Section
-from mmtex.datasets.images import read_image
+from mmtex.datasets.io.images import read_image
+from mmtex.datasets.overlays import shrunk
 from mmtex.evaluation.confusion import most_confused
 from mmtex.inference.outcomes import ClassifierOutcomes
 

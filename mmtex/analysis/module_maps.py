@@ -7,8 +7,8 @@ import numpy as np
 from torch import Tensor, nn
 
 from mmtex.analysis.figures import Scale, Tile, label, picture_grid
-from mmtex.analysis.overlays import shrunk
 from mmtex.analysis.report_page import Section
+from mmtex.datasets.overlays import shrunk
 from mmtex.inference.outcomes import Outcomes
 from mmtex.layers import CLASS, PrimitiveCapturing
 from mmtex.layers.cross_layer import TYPICAL_DIMENSION, TYPICAL_SPREAD

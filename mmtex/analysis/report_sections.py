@@ -8,9 +8,9 @@ import numpy as np
 from mmtex.analysis import charts
 from mmtex.analysis.classifier_sections import classifier_sections
 from mmtex.analysis.module_maps import module_sections
-from mmtex.analysis.overlays import Colour
 from mmtex.analysis.report_page import Section
 from mmtex.analysis.segmenter_sections import segmenter_sections
+from mmtex.datasets.overlays import Colour
 from mmtex.inference.outcomes import Outcomes, SegmenterOutcomes
 
 

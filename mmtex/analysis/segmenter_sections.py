@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mmtex.analysis.figures import Tile, label, picture_grid
-from mmtex.analysis.overlays import Colour, classes_by_area, shrunk, tint
 from mmtex.analysis.report_page import Section
-from mmtex.datasets.images import read_image
+from mmtex.datasets.io.images import read_image
+from mmtex.datasets.overlays import Colour, classes_by_area, shrunk, tint
 from mmtex.evaluation.confusion import most_confused
 from mmtex.inference.outcomes import SegmenterOutcomes
 

@@ -36,7 +36,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
 
 def api_arguments(options: dict[str, Any]) -> dict[str, Any]:
     """The parsed arguments, as the functions of `mmtex.apis` take them."""
-    from mmtex.apis.overrides import parse_overrides
+    from mmtex.config.overrides import parse_overrides
 
     options = {name: value for name, value in options.items() if name != "local_rank"}
     return {**options, "cfg_options": parse_overrides(options["cfg_options"])}

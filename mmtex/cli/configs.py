@@ -8,6 +8,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(name: str | None) -> None:
-    from mmtex.apis.configs import load_config, shipped_configs
+    from mmtex.apis import load_config, shipped_configs
 
     print(load_config(name).filename if name else "\n".join(shipped_configs()))

@@ -2,7 +2,7 @@
 
 import argparse
 
-from mmtex.datasets.sources import SOURCES
+from mmtex.datasets.public.sources import SOURCES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -48,6 +48,7 @@ _NOISE = (
     "For binary segmentation, we suggest",
     "This DataLoader will create",
     "'pin_memory' argument is set as true but no accelerator",
+    "`broadcast_buffers` is deprecated",
     "Setting (OMP|MKL)_NUM_THREADS",
 )
 

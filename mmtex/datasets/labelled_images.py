@@ -8,8 +8,8 @@ from typing import Any, ClassVar, NamedTuple
 
 from mmpretrain.datasets import BaseDataset
 
-from mmtex.datasets.folders import image_files, subfolders
-from mmtex.datasets.sources import find_dataset
+from mmtex.datasets.io.folders import image_files, subfolders
+from mmtex.datasets.public.sources import find_dataset
 from mmtex.errors import UserError
 
 Sample = tuple[str, int]  # A path under the data root, and a label from 0.
@@ -31,7 +31,7 @@ class LabelledImages(BaseDataset):
         **options: Those of mmpretrain's data sets, such as ``pipeline``.
     """
 
-    SOURCE: ClassVar[str | None] = None  # Its name in `mmtex.datasets.sources`.
+    SOURCE: ClassVar[str | None] = None  # Its name in `mmtex.datasets.public.sources`.
     split_count = 1
 
     def __init__(self, data_root: str, subset: str, split: int = 1, **options: Any) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from mmseg.datasets import BaseSegDataset
 
-from mmtex.datasets.masks import Orientation, Palette
+from mmtex.datasets.io.masks import Orientation, Palette
 from mmtex.errors import UserError
 
 

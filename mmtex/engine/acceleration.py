@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 from mmengine.config import Config
-from mmengine.hooks import Hook
 from torch import nn
 
 from mmtex.devices import has_bfloat16
@@ -58,15 +57,3 @@ def compile_for_training(model: nn.Module, **options: Any) -> None:
 def _when_training(module: nn.Module, compiled: Callable[..., Any]) -> Callable[..., Any]:
     eager = module.forward
     return lambda *inputs: (compiled if module.training else eager)(*inputs)
-
-
-class FixedSizeTuningHook(Hook):
-    """Turns ``cudnn_benchmark`` off for scoring, where it would tune each new image size afresh."""
-
-    def before_val_epoch(self, runner: Any) -> None:
-        self._was_tuning, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, False
-
-    def after_val_epoch(self, runner: Any, **_: Any) -> None:
-        torch.backends.cudnn.benchmark = self._was_tuning
-
-    before_test_epoch, after_test_epoch = before_val_epoch, after_val_epoch

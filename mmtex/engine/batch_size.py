@@ -11,11 +11,12 @@ from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import DATASETS, MODELS, DefaultScope
 from torch import Tensor
 
+from mmtex.checkpoints.checkpoint import latest_checkpoint, read_checkpoint
+from mmtex.checkpoints.classes import class_names
+from mmtex.checkpoints.sources import locate
+from mmtex.config.heads import fit_heads
 from mmtex.engine.acceleration import accelerates
-from mmtex.engine.checkpoint_files import latest_checkpoint, read_checkpoint
-from mmtex.engine.classes import class_names, fit_heads
 from mmtex.engine.distributed import run_device
-from mmtex.engine.weight_sources import locate
 
 SMALLEST = 4  # What mmseg's recipes put on each GPU.
 # Beside what autograd keeps, a step holds gradients in flight, workspaces and fragments.

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from textwrap import shorten
 from typing import Any
 
-from mmtex.datasets.checking import check_datasets
-from mmtex.datasets.survey import survey_images
+from mmtex.datasets.audit.check import check_datasets
+from mmtex.datasets.audit.survey import survey_images
 from mmtex.engine.distributed import on_first_rank
 from mmtex.errors import UserError
 

@@ -10,7 +10,6 @@ import torch
 from mmengine import dist
 from mmengine.config import Config
 from mmengine.device import get_device
-from mmengine.hooks import Hook
 
 from mmtex.devices import choose_device
 from mmtex.errors import UserError
@@ -69,20 +68,3 @@ def on_first_rank(work: Callable[[], Result]) -> Result:
     store.wait([key], timedelta(days=1))
     dist.broadcast_object_list(results)
     return cast(Result, results[0])
-
-
-class ShareBuffersHook(Hook):
-    """Gives every rank the first one's norm statistics before scoring.
-
-    Plain batch norm keeps its own on each rank. The first rank's are the ones that are saved, so
-    the score is then the checkpoint's.
-    """
-
-    priority = "HIGHEST"
-
-    def before_val(self, runner: Any) -> None:
-        for buffer in runner.model.buffers():
-            dist.broadcast(buffer)
-
-    def after_train(self, runner: Any) -> None:
-        self.before_val(runner)

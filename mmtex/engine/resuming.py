@@ -5,7 +5,7 @@ from typing import Any
 
 from mmengine.runner import EpochBasedTrainLoop
 
-from mmtex.engine.checkpoint_files import plain
+from mmtex.checkpoints.checkpoint import plain
 from mmtex.errors import UserError
 
 # What a step means depends on these, so they cannot change within a run.

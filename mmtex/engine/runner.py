@@ -23,20 +23,25 @@ from torch import nn
 
 import mmtex.registry  # noqa: F401  (registers the sources of weights)
 from mmtex.atomic import replacing
-from mmtex.engine import acceleration, opening, weights
+from mmtex.checkpoints import matching
+from mmtex.checkpoints.checkpoint import latest_checkpoint, read_checkpoint
+from mmtex.checkpoints.classes import class_names, require_same_classes
+from mmtex.checkpoints.sources import locate
+from mmtex.config.heads import fit_heads
+from mmtex.config.recipe import adapt_to_batch
+from mmtex.engine import acceleration, banner
 from mmtex.engine.allocator import keep_freed_memory
 from mmtex.engine.batch_size import choose_batch_size
-from mmtex.engine.checkpoint_files import latest_checkpoint, read_checkpoint
-from mmtex.engine.checkpoint_hook import CheckpointHook
-from mmtex.engine.classes import class_names, fit_heads, require_same_classes
 from mmtex.engine.data_check import require_sound_data, require_unseen
-from mmtex.engine.distributed import ShareBuffersHook, join_process_group, run_device
+from mmtex.engine.distributed import join_process_group, run_device
+from mmtex.engine.hooks.checkpoint import CheckpointHook
+from mmtex.engine.hooks.cudnn_tuning import FixedSizeTuningHook
+from mmtex.engine.hooks.finite_loss import FiniteLossHook
+from mmtex.engine.hooks.share_buffers import ShareBuffersHook
+from mmtex.engine.hooks.stop_signal import StopSignalHook
 from mmtex.engine.loops import EpochLoop, IterLoop
 from mmtex.engine.precision import divergence_advice
-from mmtex.engine.recipe import adapt_to_batch
 from mmtex.engine.resuming import restore_training_state
-from mmtex.engine.step_hooks import FiniteLossHook, StopSignalHook
-from mmtex.engine.weight_sources import locate
 from mmtex.errors import UserError
 from mmtex.layers.sync_batch_norm import replace_sync_batch_norms
 
@@ -48,7 +53,7 @@ _LOOPS = {"EpochBasedTrainLoop": EpochLoop, "IterBasedTrainLoop": IterLoop}
 class Runner(upstream.Runner):
     """mmengine's runner, made safe to leave alone for days. docs/training.md lists how it differs.
 
-    It reads more keys from a config: ``recipe`` (see `mmtex.engine.recipe`), ``accelerate``,
+    It reads more keys from a config: ``recipe`` (see `mmtex.config.recipe`), ``accelerate``,
     ``data_check``, ``resume_from`` and ``may_start_afresh``.
     """
 
@@ -87,8 +92,8 @@ class Runner(upstream.Runner):
 
     def build_logger(self, *args: Any, **options: Any) -> Any:
         logger = super().build_logger(*args, **options)
-        logger.addFilter(opening.is_news)
-        self._quiet_start.enter_context(opening.file_only(logger))  # Hundreds of lines of config.
+        logger.addFilter(banner.is_news)
+        self._quiet_start.enter_context(banner.file_only(logger))  # Hundreds of lines of config.
         return logger
 
     def build_model(self, model: Any) -> nn.Module:
@@ -124,7 +129,7 @@ class Runner(upstream.Runner):
         if isinstance(saver, dict) and saver["type"] == "CheckpointHook":
             hooks["checkpoint"] = {**saver, "type": CheckpointHook}
         self._stop_signals = StopSignalHook()
-        own = [ShareBuffersHook(), acceleration.FixedSizeTuningHook()]
+        own = [ShareBuffersHook(), FixedSizeTuningHook()]
         super().register_hooks(hooks, [*own, *(custom_hooks or []), self._stop_signals])
 
     def build_train_loop(self, loop: Any) -> Any:
@@ -168,12 +173,12 @@ class Runner(upstream.Runner):
             loader = self.test_dataloader if self._test_loop is not None else self.val_dataloader
             require_unseen(loader.dataset, checkpoint["meta"].get("plan", {}), str(self._load_from))
             facts = {
-                "device": opening.describe_device(self),
-                "data": opening.describe_data(loader.dataset),
+                "device": banner.describe_device(self),
+                "data": banner.describe_data(loader.dataset),
                 "weights": str(self._load_from),
             }
             facts |= require_sound_data({"test": loader.dataset}, self.cfg.get("data_check"))
-            opening.announce(self, "Testing", facts)
+            banner.announce(self, "Testing", facts)
 
     def load_checkpoint(self, filename: str, *_: Any, **__: Any) -> dict[str, Any]:
         """Load weights that must match the model exactly, without running code from the file."""
@@ -201,9 +206,9 @@ class Runner(upstream.Runner):
     def _init_model_weights(self) -> None:
         model = self._bare_model()
         if self._resumed or self._load_from or self._has_loaded:
-            weights.forget_pretrained(model)
-        with opening.file_only(self.logger):
-            self._pretrained_accounts = weights.initialise(model, self._may_start_afresh())
+            matching.forget_pretrained(model)
+        with banner.file_only(self.logger):
+            self._pretrained_accounts = matching.initialise(model, self._may_start_afresh())
         for tensor in model.state_dict().values():
             dist.broadcast(tensor)
 
@@ -221,7 +226,7 @@ class Runner(upstream.Runner):
         return require_sound_data(subsets, self.cfg.get("data_check"))
 
     def _start_training(self) -> None:
-        facts = opening.describe_training(self, self._batch_account) | self._data_account
+        facts = banner.describe_training(self, self._batch_account) | self._data_account
         if self._resumed:
             (path, checkpoint), self._resumed = self._resumed, None
             changed = restore_training_state(self, checkpoint, str(path))
@@ -232,7 +237,7 @@ class Runner(upstream.Runner):
         elif self._load_from:
             checkpoint = read_checkpoint(locate(self._load_from))
             self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
-            facts["weights"] = weights.load_for_fine_tuning(
+            facts["weights"] = matching.load_for_fine_tuning(
                 self._bare_model(),
                 checkpoint["state_dict"],
                 str(self._load_from),
@@ -244,7 +249,7 @@ class Runner(upstream.Runner):
             facts["resume"] = "the work folder holds no checkpoint, so this run starts afresh"
         self._has_loaded = True
         super().dump_config()
-        opening.announce(self, "Training", facts)
+        banner.announce(self, "Training", facts)
 
     def _load_exactly(self, checkpoint: dict[str, Any], source: str) -> None:
         if "mmtex_format" in checkpoint["meta"]:  # Others' class names vary in their spelling.
@@ -253,7 +258,7 @@ class Runner(upstream.Runner):
             for loader in (loop.dataloader for loop in loops if hasattr(loop, "dataloader")):
                 require_same_classes(stored, self._classes(loader), source, "the data")
         self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
-        weights.load_exactly(self._bare_model(), checkpoint["state_dict"], source)
+        matching.load_exactly(self._bare_model(), checkpoint["state_dict"], source)
         self._has_loaded = True
 
     def _find_resumed(self) -> None:

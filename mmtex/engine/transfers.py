@@ -38,6 +38,11 @@ def map_tensors(function: Callable[[Tensor], Tensor], data: Any) -> Any:
     return data
 
 
+def reading_stalls(device: torch.device) -> bool:
+    """To read a GPU's result the host must wait, and the GPU's queue of work then runs dry."""
+    return device.type != "cpu"
+
+
 class Download:
     """A number on its way to the host. Read some steps later, it has long since arrived."""
 

@@ -1,5 +1,7 @@
 """The DSR block of Zhai et al., "Deep Structure-Revealed Network", CVPR 2020."""
 
+import math
+
 from torch import Tensor, nn
 
 from mmtex.layers.dependence_learning import DependenceLearning
@@ -30,6 +32,8 @@ class DSR(nn.Module):
         norm_layer: Makes a norm with a learnt scale and shift from a number of channels.
     """
 
+    identity_when_new = True  # So a checkpoint without its weights may be fine-tuned.
+
     def __init__(
         self,
         in_channels: int,
@@ -48,7 +52,7 @@ class DSR(nn.Module):
     ) -> None:
         super().__init__()
         if channels is None:
-            channels = min(256, in_channels + -in_channels % 8)
+            channels = min(256, math.ceil(in_channels / 8) * 8)
         self.in_channels = in_channels
         self.reduce = pointwise(in_channels, channels, norm_layer)
         self.pcm = PrimitiveCapturing(channels, gates, directions, pcm_kernel_size) if pcm else None

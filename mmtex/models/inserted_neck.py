@@ -17,6 +17,8 @@ from torch.nn.modules.module import register_module_module_registration_hook
 class InsertedNeck(BaseModule):
     """A neck that is the identity when new, and so can be inserted into a trained model."""
 
+    identity_when_new = True
+
 
 def _on_adoption(parent: nn.Module, name: str, child: nn.Module | None) -> None:
     if isinstance(child, InsertedNeck) and isinstance(parent, nn.Sequential):

@@ -15,8 +15,8 @@ from mmengine.model import BaseModule
 from torch import Tensor, nn
 from torch.nn.modules.module import register_module_parameter_registration_hook
 
-from mmtex.engine.checkpoint_files import read_checkpoint
-from mmtex.engine.weight_sources import CHECKED, locate
+from mmtex.checkpoints.checkpoint import read_checkpoint
+from mmtex.checkpoints.sources import CHECKED, locate
 from mmtex.errors import UserError
 
 _OWN_WEIGHTS = MappingProxyType({"type": "Pretrained"})
@@ -53,7 +53,7 @@ class TimmBackbone(BaseModule):
         norm_eval: bool = False,
         **options: Any,
     ) -> None:
-        card = model_card(name)
+        card = pretrained_cfg(name)
         super().__init__(init_cfg and dict(init_cfg))
         if self.init_cfg and "checkpoint" not in self.init_cfg:
             self.init_cfg["checkpoint"] = _own_weights(name, card)
@@ -142,7 +142,7 @@ def _watching_loads() -> Iterator[set[Tensor]]:
         yield loaded
 
 
-def model_card(name: str) -> Any:
+def pretrained_cfg(name: str) -> Any:
     """timm's record of a model's weights and preprocessing."""
     if not timm.is_model(name):
         nearest = get_close_matches(name, timm.list_pretrained(), n=3)

@@ -10,8 +10,8 @@ import pytest
 
 from mmtex.apis import fetch
 from mmtex.cli.main import main
-from mmtex.datasets import downloads
-from mmtex.datasets.sources import SOURCES
+from mmtex.datasets.public import downloads
+from mmtex.datasets.public.sources import SOURCES
 from mmtex.errors import UserError
 
 PIXELS = random.Random(0).randbytes(200_000)

@@ -10,7 +10,7 @@ from toy_runs import stored, write_classes, write_pairs
 
 from mmtex.apis import check_data, test, train
 from mmtex.cli.main import main
-from mmtex.datasets import survey
+from mmtex.datasets.audit import survey
 from mmtex.errors import UserError
 
 SMALL_CLASSIFIER = {"model.backbone.name": "test_resnet", "model.backbone.init_cfg": None}

@@ -10,9 +10,11 @@ from mmcv.transforms import Resize
 from PIL import Image
 from toy_runs import run, save_turned
 
-from mmtex.apis import load_model, predict, prediction, segmenting, test
+from mmtex.apis import load_model, predict, test
 from mmtex.cli.main import main
 from mmtex.errors import UserError
+from mmtex.inference import predictions as prediction
+from mmtex.inference import segmenting
 
 
 def noise(*size, seed=0):
@@ -139,7 +141,8 @@ def test_fifty_megapixels_are_segmented_in_bounded_memory(trained):
     Image.linear_gradient("L").resize((8660, 5774)).save("large.png")
     script = """
 import resource, sys
-from mmtex.apis import load_model, predict
+from mmtex.apis import load_model
+from mmtex.apis import predict
 model = load_model(sys.argv[1], "cpu")
 model.module.data_preprocessor.size = (512, 512)
 before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

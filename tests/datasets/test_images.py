@@ -8,7 +8,7 @@ from PIL import Image
 from toy_runs import STORED, save_turned
 
 from mmtex.datasets import LoadImageFromFile
-from mmtex.datasets.images import read_image
+from mmtex.datasets.io.images import read_image
 from mmtex.errors import UserError
 
 COLOURS = np.random.default_rng(0).integers(4, size=(6, 9, 3), dtype=np.uint8) * 85

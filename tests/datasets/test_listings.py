@@ -6,7 +6,7 @@ import pytest
 from toy_runs import write_classes
 
 from mmtex import datasets
-from mmtex.datasets.splitting import stratified_folds
+from mmtex.datasets.splits import stratified_folds
 from mmtex.errors import UserError
 
 

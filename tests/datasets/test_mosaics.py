@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from mmtex.apis import train
-from mmtex.datasets import mosaics
+from mmtex.datasets.public import mosaics
 
 
 def test_the_splits_are_cut_from_different_pixels(monkeypatch, tmp_path):

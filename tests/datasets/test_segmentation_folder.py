@@ -9,7 +9,7 @@ from PIL import Image
 from toy_runs import STORED, save_turned
 
 from mmtex import datasets
-from mmtex.datasets.checking import check_datasets
+from mmtex.datasets.audit.check import check_datasets
 from mmtex.errors import UserError
 
 LABELS = np.random.default_rng(0).integers(3, size=(6, 9), dtype=np.uint8)

@@ -122,7 +122,7 @@ class Uploads(TorchDispatchMode):
 
 
 @pytest.mark.skipif(torch.__version__ < "2.4", reason="an older torch lacks some meta kernels")
-@pytest.mark.parametrize("name", ["pspnet_r50_dsr_ade20k", "classnet_r18_dsr_fmd"])
+@pytest.mark.parametrize("name", ["pspnet_r50_dsr_ade20k", "dsrnet_r18_fmd"])
 def test_a_models_step_reads_and_uploads_nothing(name):
     """A meta tensor has no values, so any read of one raises."""
     cfg = load_config(name)
@@ -144,7 +144,7 @@ class TestAnOpenBatchSize:
         return stored(result.checkpoint)["meta"]["plan"]["images a step"]
 
     def test_it_is_the_recipes_or_as_much_as_fits(self, segmenter, monkeypatch):
-        found = [self.chosen(segmenter, monkeypatch, free) for free in (0, 4e6, 1e9)]
+        found = [self.chosen(segmenter, monkeypatch, free) for free in (0, 6e6, 1e9)]
         assert found == [4, 8, 16]
 
     def test_a_users_choice_is_kept(self, segmenter, monkeypatch):

@@ -7,7 +7,7 @@ from safetensors.torch import save_file
 from torch.testing import assert_close
 
 from mmtex.apis import load_config
-from mmtex.engine import weights
+from mmtex.checkpoints import matching
 from mmtex.errors import UserError
 from mmtex.models import CLASSHead, CLASSNeck, CLASSPooling, TimmBackbone
 
@@ -35,7 +35,7 @@ def test_a_resnets_stem_is_taken_after_its_pooling():
     backbone = TimmBackbone(
         "resnet18", init_cfg=dict(type="Pretrained", checkpoint="r18.safetensors")
     )
-    assert weights.initialise(backbone.eval()) == ["model from r18.safetensors"]
+    assert matching.initialise(backbone.eval()) == ["model from r18.safetensors"]
     x = torch.randn(1, 3, 50, 70)
     stem, *_, last = backbone(x)
     close = dict(rtol=1e-4, atol=1e-4)

@@ -108,9 +108,10 @@ import torch
 from mmengine.hooks import Hook
 from mmengine.registry import HOOKS
 from torch.utils._python_dispatch import TorchDispatchMode
-from mmtex.engine import data_check, step_hooks
+from mmtex.engine import data_check
+from mmtex.engine import transfers
 
-step_hooks._reading_stalls = lambda runner: True  # The hooks then act as they do on a GPU.
+transfers.reading_stalls = lambda device: True  # The hooks then act as they do on a GPU.
 check = data_check.check_datasets
 data_check.check_datasets = lambda *given: time.sleep(12) or check(*given)
 

@@ -1,0 +1,92 @@
+"""Predicting with a trained model."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from mmtex.errors import UserError
+from mmtex.inference.mode import inferring
+from mmtex.inference.prediction_files import TABLE, prediction_writer
+from mmtex.inference.predictions import Input, Prediction, classified, list_sources, segmented
+from mmtex.inference.stored_model import StoredModel, load_model
+from mmtex.progress import progress_bars
+
+
+@dataclass
+class PredictionResult:
+    """
+    Attributes:
+        classes: Their names, by label.
+        predictions: In the order of the inputs. Empty with ``out``, so that memory stays bounded.
+        count: How many there were.
+        failures: Why each other input could not be read.
+        table: With ``out``, the CSV file.
+    """
+
+    classes: list[str]
+    predictions: list[Prediction] = field(default_factory=list)
+    count: int = 0
+    failures: list[str] = field(default_factory=list)
+    table: Path | None = None
+
+
+def predict(
+    model: str | Path | StoredModel,
+    inputs: Input | Sequence[Input],
+    out: str | Path | None = None,
+    *,
+    batch_size: int = 16,
+    scale: float | None = None,
+    overwrite: bool = False,
+    device: str | None = None,
+) -> PredictionResult:
+    """Classify or segment images, as ``mmtex predict`` does.
+
+    Args:
+        model: A checkpoint, a work folder, or what `load_model` returned.
+        inputs: Files, folders, PIL images, and RGB or grey arrays of uint8, uint16, or floats from
+            0 to 1.
+        out: A folder for ``predictions.csv``, and a segmenter's masks and overlays. With it, an
+            unreadable file is listed in ``failures`` and the rest go on. Without it, that raises.
+        batch_size: How many images a classifier takes at once.
+        scale: What a segmenter resizes images by: 1 keeps every pixel. By default they are resized
+            as in testing.
+        overwrite: Replace earlier predictions in ``out``.
+        device: Such as ``cpu`` or ``cuda:1``. By default a GPU, if there is one.
+            A `StoredModel` stays where it is.
+    """
+    if batch_size < 1 or (scale is not None and not 0 < scale <= 16):
+        raise UserError("--batch-size must be at least 1, and --scale above 0 and at most 16.")
+    model = model if isinstance(model, StoredModel) else load_model(model, device)
+    if scale is not None and not model.segments:
+        raise UserError(f"--scale is for segmenters, and {model.checkpoint} is a classifier.")
+    listed = [inputs] if isinstance(inputs, Input) else list(inputs)
+    given = [Path(x).expanduser() if isinstance(x, str | Path) else x for x in listed]
+    folder = None if out is None else Path(out).expanduser()
+    result = PredictionResult(model.classes, table=folder and folder / TABLE)
+    skipped = [folder / name for name in ("masks", "overlays") if folder and model.segments]
+    total = sum(1 for _ in list_sources(given, skipped))
+    if not total:
+        raise UserError(f"There are no images in {', '.join(map(str, given)) or 'the inputs'}.")
+
+    with ExitStack() as stack:
+        paths = [x for x in given if isinstance(x, Path) and x.exists()]
+        write = folder and stack.enter_context(prediction_writer(model, folder, paths, overwrite))
+        bars = stack.enter_context(progress_bars())
+        sources = bars.track(list_sources(given, skipped), total, description="Predicting")
+        failures = result.failures if write else None
+        stack.enter_context(inferring(model.module))
+        find = (
+            partial(segmented, scale=scale)
+            if model.segments
+            else partial(classified, batch_size=batch_size)
+        )
+        for prediction, image in find(model, sources, failures):
+            result.count += 1
+            if write:
+                write(prediction, image)
+            else:
+                result.predictions.append(prediction)
+    return result

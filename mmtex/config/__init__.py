@@ -1,0 +1,1 @@
+"""Finding configs and editing them: overrides, schedules and recipes."""

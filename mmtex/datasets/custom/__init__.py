@@ -1,0 +1,1 @@
+"""Users' own data, in the layouts and formats that they bring."""

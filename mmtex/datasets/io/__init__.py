@@ -1,0 +1,1 @@
+"""Reading folders, images, masks and lists."""

@@ -1,0 +1,76 @@
+import os
+
+import numpy as np
+import pytest
+import torch
+from mmengine.logging import HistoryBuffer
+
+from mmtex.checkpoints.checkpoint import latest_checkpoint, read_checkpoint
+from mmtex.checkpoints.sources import read_pretrained
+from mmtex.errors import UserError
+
+WEIGHTS = {"w": torch.arange(3.0), "half": torch.ones(2, dtype=torch.bfloat16)}
+
+
+class MakesAFolder:
+    def __reduce__(self):
+        return os.mkdir, ("ran",)
+
+
+@pytest.mark.parametrize("zipped", [True, False])
+def test_reading_runs_no_code(tmp_path, zipped):
+    content = {"state_dict": WEIGHTS, "meta": {"note": MakesAFolder()}}
+    torch.save(content, "a.pth", _use_new_zipfile_serialization=zipped)
+    torch.testing.assert_close(read_checkpoint(tmp_path / "a.pth")["state_dict"], WEIGHTS)
+    assert not (tmp_path / "ran").exists()
+    torch.load("a.pth", weights_only=False)
+    assert (tmp_path / "ran").exists()
+
+
+def test_a_download_runs_no_code(tmp_path, served, monkeypatch):
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path / "torch"))
+    torch.save({"state_dict": WEIGHTS, "note": MakesAFolder()}, served.folder / "a.pth")
+    torch.testing.assert_close(read_pretrained(f"{served.url}/a.pth")["state_dict"], WEIGHTS)
+    assert not (tmp_path / "ran").exists()
+    with pytest.raises(UserError, match=r"Could not download .*b\.pth.*404"):
+        read_pretrained(f"{served.url}/b.pth")
+
+
+def test_mmengines_own_checkpoints_open(tmp_path):
+    hub = {"log_scalars": {"loss": HistoryBuffer([1.0], [1])}, "best": np.float64(3)}
+    torch.save({"state_dict": WEIGHTS, "message_hub": hub, "meta": {"iter": 7}}, "a.pth")
+    assert read_checkpoint(tmp_path / "a.pth")["meta"]["iter"] == 7
+
+
+def cut_short(path):
+    torch.save(WEIGHTS, path)
+    path.write_bytes(path.read_bytes()[:-40])
+
+
+@pytest.mark.parametrize(
+    "write, message",
+    [
+        (lambda path: None, "is not a file"),
+        (lambda path: path.touch(), "damaged"),
+        (lambda path: path.write_text("<html>Not found</html>"), "damaged"),
+        (cut_short, "damaged"),
+        (lambda path: torch.save(torch.nn.Linear(1, 1), path), "holds no weights"),
+        (lambda path: torch.jit.trace(torch.nn.ReLU(), torch.ones(1)).save(path), "TorchScript"),
+        (
+            lambda path: torch.save({"state_dict": WEIGHTS, "meta": {"mmtex_format": 99}}, path),
+            "format 99.*Upgrade",
+        ),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_other_files_are_named_with_the_reason(tmp_path, write, message):
+    write(tmp_path / "a.pth")
+    with pytest.raises(UserError, match=rf"a\.pth.*{message}"):
+        read_checkpoint(tmp_path / "a.pth")
+
+
+def test_the_latest_is_the_most_advanced(tmp_path):
+    for name, epoch, step in [("epoch_9", 9, 90), ("epoch_10", 10, 100), ("iter_95", 9, 95)]:
+        torch.save({"state_dict": WEIGHTS, "meta": {"epoch": epoch, "iter": step}}, f"{name}.pth")
+    (tmp_path / ".epoch_11.pth.partial").touch()
+    assert latest_checkpoint(tmp_path).name == "epoch_10.pth"
