@@ -8,7 +8,7 @@ from importlib import import_module
 import torch
 
 from benchmarks.tables import describe_hardware, print_table
-from mmtex.engine.allocator import keep_freed_memory
+from mmtex.cli.allocator import keep_freed_memory
 
 NAMES = (
     "dependence",

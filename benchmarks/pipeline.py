@@ -16,7 +16,8 @@ from benchmarks.real_data import data_folder
 from benchmarks.segmenters import stock
 from benchmarks.tables import Ratio, Row
 from mmtex.apis import load_config
-from mmtex.config.loading import ConfigSource, build_dataset
+from mmtex.config.datasets import build_dataset
+from mmtex.config.loading import ConfigSource
 
 IMAGES = 200
 CPU = torch.device("cpu")

@@ -35,7 +35,7 @@ from PIL import Image
 from benchmarks.tables import Ratio, Row, print_table
 from mmtex.apis import load_config, plug
 from mmtex.checkpoints.matching import forget_pretrained
-from mmtex.config.loading import shipped_folder
+from mmtex.config.reader import shipped_folder
 from mmtex.layers import DSR
 
 MEMORY, CPU_SECONDS = 11 * 2**30, 300  # For each try.

@@ -20,7 +20,7 @@ from mmengine.registry import RUNNERS
 from mmengine.runner import Runner
 
 from benchmarks.measuring import Timing, time_in_turns
-from mmtex.engine.allocator import keep_freed_memory
+from mmtex.cli.allocator import keep_freed_memory
 
 WARM_UP = 3  # Turns, in which kernels are compiled and tuned and the heap grows.
 

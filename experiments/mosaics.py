@@ -12,7 +12,7 @@ from benchmarks.tables import Row
 from experiments.fmd_folds import TEST_FOLDS, TUNING_FOLDS, samples_of
 from experiments.running import WORK, compare, paired_rows
 from mmtex.apis import load_config
-from mmtex.config.loading import set_in_datasets
+from mmtex.config.datasets import set_in_datasets
 from mmtex.datasets.io.images import read_image
 from mmtex.datasets.public.mosaics import voronoi_cells
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from mmtex import layers
 from mmtex.apis import load_model
-from mmtex.config.loading import build_dataset
+from mmtex.config.datasets import build_dataset
 
 Readings = Iterator[tuple[str, float]]
 

@@ -15,7 +15,8 @@ from mmengine.config import Config
 from benchmarks.tables import Row
 from mmtex.apis import crossval
 from mmtex.apis.crossval import CrossValidation
-from mmtex.config.loading import set_in_datasets
+from mmtex.cli.allocator import keep_freed_memory
+from mmtex.config.datasets import set_in_datasets
 
 WORK = Path("work_dirs/experiments")
 
@@ -68,4 +69,5 @@ def write_lists(study: str, splits: Sequence[Mapping[str, Sequence[tuple[str, in
 
 def _use_one_core() -> None:
     torch.set_num_threads(1)
+    keep_freed_memory()
     cv2.setNumThreads(1)

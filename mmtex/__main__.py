@@ -1,3 +1,3 @@
-from mmtex.cli.main import main
+from mmtex.cli.main import run_as_program
 
-raise SystemExit(main())
+raise SystemExit(run_as_program())

@@ -40,4 +40,5 @@ RUNNERS = _ExportsRegistry(root.RUNNERS, "mmtex.engine")
 TRANSFORMS = _ExportsRegistry(root.TRANSFORMS, "mmtex.datasets")
 
 # What `init_cfg=dict(type="Pretrained", checkpoint=...)` can name besides mmengine's own sources.
+# Only mmtex's own two prefixes are routed here, so nobody else's files are read differently.
 CheckpointLoader.register_scheme(SOURCE_PATTERNS, read_pretrained, force=True)

@@ -12,7 +12,7 @@ from toy_runs import stock_folder, stored
 from mmtex.apis import load_config, train
 from mmtex.checkpoints import matching
 from mmtex.checkpoints.sources import locate
-from mmtex.config.loading import build_dataset
+from mmtex.config.datasets import build_dataset
 
 
 def stock(family):

@@ -64,9 +64,9 @@ default_hooks = dict(checkpoint=dict(interval=2), logger=dict(interval=1))
     return config
 
 
-def write_classes(root, counts, size=(40, 48)):
+def write_classes(root, counts, size=(40, 48), seed=0):
     """Noisy images whose brightness gives the class."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     for label, (name, count) in enumerate(counts.items()):
         (root / name).mkdir(parents=True)
         for index in range(count):
@@ -143,3 +143,40 @@ def save_turned(image, path, orientation, **options):
     exif = Image.Exif()
     exif[0x0112] = orientation
     image.transpose(Image.Transpose(STORED[orientation])).save(path, exif=exif, **options)
+
+
+def write_objects(root, objects=5, shots=2, seed=0):
+    """Two classes of objects, each a subfolder of unrelated noise."""
+    rng = np.random.default_rng(seed)
+    for name, number, shot in np.ndindex(2, objects, shots):
+        (folder := Path(root, "ab"[name], f"object{number}")).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(rng.integers(256, size=(32, 32), dtype=np.uint8)).save(
+            folder / f"{shot}.png"
+        )
+    return Path(root)
+
+
+def write_own_classifier():
+    """A very small classifier for the folder ``set``."""
+    Path("own.py").write_text(f"""
+_base_ = [{str(CHECKOUT / "configs/custom/classification.py")!r}]
+model = dict(backbone=dict(
+    _delete_=True, type="ResNet", depth=18, num_stages=1, strides=(1,), dilations=(1,),
+    out_indices=(0,), stem_channels=4, base_channels=4,
+))
+steps = [dict(type="mmtex.LoadImageFromFile"), dict(type="Resize", scale=32)]
+steps.append(dict(type="PackInputs"))
+train_dataloader = val_dataloader = test_dataloader = dict(
+    batch_size=16, num_workers=0, dataset=dict(data_root="set", pipeline=steps)
+)
+del steps
+param_scheduler = [dict(type="CosineAnnealingLR", T_max=2, convert_to_iter_based=True)]
+train_cfg = dict(max_epochs=2, val_interval=2)
+""")
+    return "own.py"
+
+
+def zero_the_middle(path):
+    content = bytearray(Path(path).read_bytes())
+    content[len(content) // 2 : len(content) // 2 + 16384] = bytes(16384)
+    Path(path).write_bytes(content)

@@ -2,7 +2,7 @@
 
 import sys
 
-from mmtex.cli.main import main
+from mmtex.cli.main import run_as_program
 
 if __name__ == "__main__":
-    sys.exit(main(["train", *sys.argv[1:]]))
+    sys.exit(run_as_program("train"))

@@ -3,7 +3,8 @@
 from functools import cache
 
 from mmtex import stack
-from mmtex.config.loading import load_config, shipped_configs, shipped_folder
+from mmtex.config.loading import load_config, shipped_configs
+from mmtex.config.reader import shipped_folder
 
 __all__ = ["load_config", "register_models", "shipped_configs"]
 

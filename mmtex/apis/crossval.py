@@ -1,23 +1,26 @@
 """Training and testing configs over their splits and seeds."""
 
 import hashlib
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from mmengine import dist
 from mmengine.config import Config
 
 from mmtex.apis.test import test
 from mmtex.apis.train import train
-from mmtex.atomic import replacing
-from mmtex.config.loading import ConfigSource, build_dataset, config_name, load_config
+from mmtex.checkpoints.sources import read_source
+from mmtex.config.datasets import build_dataset
+from mmtex.config.loading import ConfigSource, config_name, load_config
+from mmtex.datasets.wrappers import split_count
+from mmtex.engine.data_check import require_sound_data, require_unseen_data
 from mmtex.engine.distributed import join_process_group
 from mmtex.engine.runs import image_names
 from mmtex.errors import UserError
+from mmtex.evaluation.run_record import RunRecord, write_json
 from mmtex.evaluation.statistics import Difference, Spread
 
 
@@ -49,6 +52,7 @@ def crossval(
     work_dir: str | Path = "work_dirs/crossval",
     splits: Sequence[int] | None = None,
     seeds: Sequence[int] = (0,),
+    groups: str | None = None,
     cfg_options: Mapping[str, Any] | None = None,
     **training: Any,
 ) -> CrossValidation:
@@ -63,27 +67,34 @@ def crossval(
         work_dir: Each run gets ``NAME/splitK_seedS`` in it.
         splits: By default, all that the data set has.
         seeds: For the weights, the order of the data and its augmentation.
+        groups: For your own folder, a regular expression that names the object in each image.
         cfg_options: Edits to every config, as in `load_config`.
         **training: Passed to `train`: ``epochs``, ``iters``, ``batch_size``, ``amp`` and so on.
     """
-    loaded = [load_config(c, data_root=data_root, cfg_options=cfg_options) for c in configs]
+    loaded = [
+        load_config(c, data_root=data_root, groups=groups, cfg_options=cfg_options) for c in configs
+    ]
     named = {config_name(cfg): cfg for cfg in loaded}
     if not named or len(named) < len(loaded):
         raise UserError("Give one or more configs, with different file names: they name the runs.")
     join_process_group(loaded[0])
-    count = getattr(build_dataset(loaded[0], "test"), "split_count", 1)
+    count = split_count(build_dataset(loaded[0], "test"))
     splits, seeds = list(dict.fromkeys(splits or range(1, count + 1))), list(dict.fromkeys(seeds))
 
     runs = []
     for split in splits:  # Everything that can be refused is refused before the first run.
         versions = {name: load_config(cfg, split=split) for name, cfg in named.items()}
-        images = _shared_test_images(versions, split)
+        contents = {name: _checked_data(cfg) for name, cfg in versions.items()}
+        _require_pairs(contents, split)
         for seed, (name, cfg) in product(seeds, versions.items()):
+            options = {**training, "seed": seed}
+            given = {key: value for key, value in options.items() if value not in (None, False)}
             folder = Path(work_dir, name, f"split{split}_seed{seed}")
-            runs.append((name, split, _Run(cfg, folder, images, {**training, "seed": seed})))
+            record = RunRecord(folder, {**cfg.to_dict(), **given}, contents[name])
+            runs.append((name, split, partial(_scores, cfg, record, options)))
     found: dict[tuple[str, int], list[dict[str, float]]] = {}
-    for name, split, run in runs:
-        found.setdefault((name, split), []).append(run.scores())
+    for name, split, finish in runs:
+        found.setdefault((name, split), []).append(finish())
 
     first, *others = named
     available = found[first, splits[0]][0]
@@ -98,69 +109,42 @@ def crossval(
         {name: Difference.of(scores[name], scores[first]) for name in others},
         Path(work_dir, first, "crossval.json"),
     )
-    _write_json(result.path, {k: v for k, v in asdict(result).items() if k != "path"})
+    write_json(result.path, {k: v for k, v in asdict(result).items() if k != "path"})
     return result
 
 
-class _Run:
-    """One config, split and seed. Its folder records the settings, so none is reused for others."""
-
-    def __init__(self, cfg: Config, folder: Path, images: str, training: dict[str, Any]) -> None:
-        self.cfg, self.folder, self.training = cfg, folder, training
-        self.record = folder / "run.json"
-        given = {name: value for name, value in training.items() if value not in (None, False)}
-        self.settings = _settings({**cfg.to_dict(), **given, "test images": images})
-        self.stored = json.loads(self.record.read_text()) if self.record.exists() else {}
-        before = self.stored.get("settings", self.settings)
-        changed = [
-            key for key in before | self.settings if before.get(key) != self.settings.get(key)
-        ]
-        if changed and (self.stored.get("scores") or any(folder.glob("*.pth"))):
-            key = changed[0]
-            raise UserError(
-                f"{folder} holds a run with {key} = {before.get(key)}, and this one has "
-                f"{self.settings.get(key)}. Go back to that, or choose another --work-dir."
-            )
-
-    def scores(self) -> dict[str, float]:
-        if "scores" in self.stored:
-            return self.stored["scores"]
-        _write_json(self.record, {"settings": self.settings})
-        result = train(self.cfg, work_dir=self.folder, resume=True, validate=False, **self.training)
-        if result.checkpoint is None:
-            raise UserError(f"{self.cfg.filename} saves no checkpoint, so there is none to test.")
-        scores = test(self.cfg, result.checkpoint, work_dir=self.folder)
-        _write_json(self.record, {"settings": self.settings, "scores": scores})
-        return scores
+def _checked_data(cfg: Config) -> dict[str, str]:
+    """The digests of a split's two sides, once they are known to be sound and apart."""
+    subsets = {name: build_dataset(cfg, name) for name in ("train", "test")}
+    report = require_sound_data(subsets, cfg)
+    if source := cfg.get("load_from"):
+        require_unseen_data(subsets["test"], read_source(source).provenance, str(source), cfg)
+    if report is None or report.contents.keys() != subsets.keys():  # Only their names are known.
+        return {name: _digest(sorted(image_names(x))) for name, x in subsets.items()}
+    return {name: contents.digest for name, contents in report.contents.items()}
 
 
-def _settings(section: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-    """Dotted keys and their values, without those that may change when a run is continued."""
-    flat: dict[str, str] = {}
-    for key, value in section.items():
-        if isinstance(value, Mapping):
-            flat |= _settings(value, f"{prefix}{key}.")
-        elif key not in ("data_root", "num_workers", "launcher"):
-            flat[f"{prefix}{key}"] = repr(value)
-    return flat
+def _digest(names: list[str]) -> str:
+    return hashlib.sha256(ascii(names).encode()).hexdigest()[:24]
 
 
-def _shared_test_images(configs: Mapping[str, Config], split: int) -> str:
-    digests = {}
-    for name, cfg in configs.items():
-        names = sorted(image_names(build_dataset(cfg, "test")))
-        digests[name] = hashlib.sha256(repr(names).encode()).hexdigest()[:12]
-    first = next(iter(digests))
-    for name, digest in digests.items():
-        if digest != digests[first]:
+def _require_pairs(contents: Mapping[str, Mapping[str, str]], split: int) -> None:
+    first, *others = contents
+    for name in others:
+        if contents[name]["test"] != contents[first]["test"]:
             raise UserError(
                 f"{first} and {name} test on different images in split {split}, so they cannot be "
                 "paired. Run them one at a time."
             )
-    return digests[first]
 
 
-@dist.master_only
-def _write_json(path: Path, content: dict[str, Any]) -> None:
-    with replacing(path) as partial:
-        partial.write_text(json.dumps(content, indent=1))
+def _scores(cfg: Config, record: RunRecord, training: dict[str, Any]) -> dict[str, float]:
+    if record.scores is not None:
+        return record.scores
+    record.write()
+    result = train(cfg, work_dir=record.folder, resume=True, validate=False, **training)
+    if result.checkpoint is None:
+        raise UserError(f"{cfg.filename} saves no checkpoint, so there is none to test.")
+    scores = test(cfg, result.checkpoint, work_dir=record.folder)
+    record.write(scores)
+    return scores

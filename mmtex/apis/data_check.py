@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from mmtex.config.loading import ConfigSource, build_dataset, load_config
+from mmtex.config.datasets import build_dataset
+from mmtex.config.loading import ConfigSource, load_config
 from mmtex.datasets.audit.check import DataReport, check_datasets
+from mmtex.datasets.wrappers import samples_of
+from mmtex.engine.data_check import check_options
 
 
 def check_data(
@@ -13,6 +16,7 @@ def check_data(
     *,
     data_root: str | Path | None = None,
     split: int | None = None,
+    groups: str | None = None,
     cfg_options: Mapping[str, Any] | None = None,
 ) -> DataReport:
     """Read every file of a config's data and report on it, as ``mmtex data check`` does.
@@ -21,16 +25,18 @@ def check_data(
         config: A path, the name of a shipped config, or a `Config`.
         data_root: The data set's own folder.
         split: Which of its splits, from 1.
+        groups: For your own folder, a regular expression that names the object in each image.
         cfg_options: Edits to the config, as in `load_config`.
     """
-    cfg = load_config(config, data_root=data_root, split=split, cfg_options=cfg_options)
+    cfg = load_config(
+        config, data_root=data_root, split=split, groups=groups, cfg_options=cfg_options
+    )
     names = [name for name in ("train", "val", "test") if cfg.get(f"{name}_dataloader")]
     subsets = {name: build_dataset(cfg, name) for name in names}
     if {"val", "test"} <= subsets.keys() and _files(subsets["val"]) == _files(subsets["test"]):
         del subsets["test"]
-    settings = cfg.get("data_check")
-    return check_datasets(subsets, **(settings if isinstance(settings, Mapping) else {}))
+    return check_datasets(subsets, **check_options(cfg))
 
 
 def _files(dataset: Any) -> list[Any]:
-    return [dataset.get_data_info(index).get("img_path") for index in range(len(dataset))]
+    return [sample.get("img_path") for sample in samples_of(dataset)]

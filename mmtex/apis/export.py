@@ -8,9 +8,16 @@ from mmtex.atomic import replacing
 from mmtex.errors import UserError
 from mmtex.inference.onnx_graph import checked_graph, usual_size
 from mmtex.inference.stored_model import load_model
+from mmtex.outputs import require_writable
 
 
-def export(model: str | Path, out: str | Path, *, size: Sequence[int] | None = None) -> Path:
+def export(
+    model: str | Path,
+    out: str | Path,
+    *,
+    size: Sequence[int] | None = None,
+    overwrite: bool = False,
+) -> Path:
     """Write an ONNX file with a dynamic batch, as ``mmtex export`` does.
 
     Its input is RGB from 0 to 255, as float32 [N, 3, H, W]: the graph normalises it. Nothing is
@@ -20,6 +27,7 @@ def export(model: str | Path, out: str | Path, *, size: Sequence[int] | None = N
         model: A checkpoint, or a work folder for its latest.
         out: The ``.onnx`` file.
         size: H and W. By default a classifier's test size, or a segmenter's training crop.
+        overwrite: Replace ``out`` if it exists.
     """
     if missing := [name for name in ("onnx", "onnxscript", "onnxruntime") if not find_spec(name)]:
         raise UserError(f"Exporting needs more packages:\n  pip install {' '.join(missing)}")
@@ -27,6 +35,7 @@ def export(model: str | Path, out: str | Path, *, size: Sequence[int] | None = N
     out = Path(out).expanduser()
     if out.suffix != ".onnx":
         raise UserError(f"--out {out} must end in .onnx.")
+    require_writable(out, overwrite, [model])
     stored = load_model(model, "cpu")
     size = tuple(size or usual_size(stored))
     if len(size) != 2 or min(size) < 1:

@@ -2,26 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import torch
 
+from mmtex.checkpoints.provenance import Provenance
+from mmtex.config.datasets import build_dataset, set_groups
 from mmtex.config.frozen import frozen_config
-from mmtex.config.loading import (
-    CONFIG_SUFFIXES,
-    build_dataset,
-)
-from mmtex.datasets.audit.survey import survey_images
-from mmtex.datasets.groups import find_groups
+from mmtex.config.loading import CONFIG_SUFFIXES
+from mmtex.datasets.splits import grouped_folds, groups_in_each_class
+from mmtex.datasets.wrappers import samples_of
 from mmtex.devices import choose_device
 from mmtex.engine.data_check import require_sound_data
 from mmtex.errors import UserError
 from mmtex.evaluation import linear_probe
-from mmtex.evaluation.confusion import class_scores, confusion_matrix, most_confused
+from mmtex.evaluation.confusion import class_accuracies, confusion_matrix, most_confused
 from mmtex.evaluation.statistics import Spread
 from mmtex.inference.frozen import extract_features, frozen_model
+from mmtex.outputs import require_writable
 
 DEFAULT_BACKBONE = "convnext_tiny.fb_in22k"
 
@@ -35,7 +36,7 @@ class FitResult:
         classes: Their names.
         images: How many the model was fitted on.
         folds: How many folds the scores come from.
-        grouping: What was kept together in the folds besides copies, in words.
+        grouping: The groups that the folds were dealt from, in words, if any has two images.
         accuracy: Its mean and deviation over the folds.
         class_accuracy: The mean over classes, which is the fairer one if they are unequal.
         confusions: The commonest mistakes, as truth, prediction and count.
@@ -76,30 +77,31 @@ def fit(
         backbone_weights: A file or URL in place of that name's own weights.
         quick: Look at each image once, not at three scales.
         pooling: The average of each stage, or RADAM.
-        groups: A regular expression whose match in an image's path names its object, or ``none``.
-            Images of one object stay in one fold. By default, subfolders of classes are objects.
+        groups: A regular expression whose capture groups, or else its match, name each object.
+            Images of one object stay in one fold. By default, subfolders of classes are objects;
+            ``none`` turns that off. Copies and shots of one scene always stay together.
         overwrite: Replace ``out`` if it exists.
         device: Such as ``cpu`` or ``cuda:1``. By default a GPU, if there is one.
     """
     out, chosen_device = Path(out).expanduser(), choose_device(device)
-    if out.is_dir() or (out.exists() and not overwrite):
-        raise UserError(f"{out} exists. Choose another file for --out, or pass --overwrite.")
     if out.suffix in (".safetensors", *CONFIG_SUFFIXES):
         raise UserError(f"--out {out} would hold a torch checkpoint. End its name in .pth.")
     cfg = frozen_config(folder, backbone, quick, pooling)
+    if groups is not None:
+        set_groups(cfg, groups)
     subsets = {"train": (train := build_dataset(cfg, "train"))}
     if train.has_own_test:
         subsets["test"] = build_dataset(cfg, "test")
     else:  # Every image is used, so further training has none to validate on.
         cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
-    require_sound_data(subsets, None)
+    files = (sample["img_path"] for subset in subsets.values() for sample in samples_of(subset))
+    require_writable(out, overwrite, chain([backbone_weights], files))
+    report = require_sound_data(subsets, cfg)
+    assert report is not None
     paths, labels = _samples(train)
-    classes = list(train.CLASSES)
-    top = train.sides.get("train", train.root)
-    names = [Path(path).relative_to(top).as_posix() for path in paths]
-    digests = [getattr(facts, "digest", "") for facts in survey_images(paths)]
-    numbers, grouping = find_groups(names, digests, groups)
-    folds = linear_probe.grouped_folds(labels, numbers, _fold_count(classes, labels, numbers))
+    classes, grouping = list(train.CLASSES), train.find_groups()
+    numbers = grouping.numbers
+    folds = grouped_folds(train.all_samples, numbers, _fold_count(classes, labels, numbers))
 
     model = frozen_model(cfg, classes, out, backbone_weights, chosen_device)
     features = extract_features(model, paths)
@@ -109,7 +111,8 @@ def fit(
     gain = linear_probe.calibrating_gain(scores, labels)
     state = {name: torch.from_numpy(gain * x) for name, x in linear._asdict().items()}
     model.module.head.fc.load_state_dict(state)
-    model.save(seen=digests)
+    model.provenance = Provenance((report.contents["train"].as_training_set(),))
+    model.save()
 
     test_accuracy = None
     if "test" in subsets:
@@ -123,9 +126,9 @@ def fit(
         classes,
         len(paths),
         len(np.unique(folds)),
-        grouping,
+        str(grouping),
         Spread.of([100 * float(right[folds == fold].mean()) for fold in np.unique(folds)]),
-        float(class_scores(confusion).mean()),
+        float(class_accuracies(confusion).mean()),
         [(classes[a], classes[b], count) for a, b, count in most_confused(confusion, 5)],
         test_accuracy,
         train.metainfo["caveat"],
@@ -133,15 +136,17 @@ def fit(
 
 
 def _samples(dataset: Any) -> tuple[list[str], np.ndarray]:
-    rows = [dataset.get_data_info(index) for index in range(len(dataset))]
+    rows = samples_of(dataset)
     return [row["img_path"] for row in rows], np.array([row["gt_label"] for row in rows])
 
 
 def _fold_count(classes: Sequence[str], labels: np.ndarray, groups: np.ndarray) -> int:
-    counts = [len(set(groups[labels == label])) for label in range(len(classes))]
+    found = groups_in_each_class(labels.tolist(), groups.tolist())
+    counts = [found.get(label, 0) for label in range(len(classes))]
     if min(counts) < 2:
         raise UserError(
             f"The class {classes[int(np.argmin(counts))]!r} has {min(counts)} different images or "
-            "groups, and needs two so that one can be held out. Add images, or remove its folder."
+            "groups, and needs two so that one can be held out. Add images, or remove its folder. "
+            "If alike images do show different objects, pass --groups identical."
         )
     return min(10, max(min(counts), 5), max(counts))

@@ -8,20 +8,21 @@ import numpy as np
 
 from mmtex.analysis import report_sections
 from mmtex.analysis.figures import figure_style
-from mmtex.analysis.report_page import earlier_figures, write_report
-from mmtex.apis.test import follow_checkpoint
-from mmtex.checkpoints.checkpoint import read_checkpoint
+from mmtex.analysis.report_page import PAGE, earlier_figures, write_report
+from mmtex.checkpoints.checkpoint import Checkpoint
 from mmtex.checkpoints.classes import class_names, require_same_classes
-from mmtex.config.loading import build_dataset, load_config
-from mmtex.engine.allocator import keep_freed_memory
-from mmtex.engine.banner import describe_data
-from mmtex.engine.data_check import require_unseen
+from mmtex.checkpoints.sources import read_source
+from mmtex.config.datasets import build_dataset, follow_checkpoint
+from mmtex.config.loading import load_config
+from mmtex.engine.banner import data_summary
+from mmtex.engine.data_check import require_sound_data, require_unseen_data
 from mmtex.engine.runs import image_names
 from mmtex.errors import UserError
 from mmtex.evaluation.run_logs import read_curves
 from mmtex.inference.mode import inferring
 from mmtex.inference.outcomes import ClassifierOutcomes, SegmenterOutcomes
-from mmtex.inference.stored_model import StoredModel, load_model
+from mmtex.inference.stored_model import open_model
+from mmtex.outputs import require_writable
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ def report(
     out: str | Path | None = None,
     data_root: str | Path | None = None,
     limit: int | None = None,
+    overwrite: bool = False,
     device: str | None = None,
 ) -> ReportResult:
     """Test a trained model and draw what it does, as ``mmtex report`` does.
@@ -53,16 +55,19 @@ def report(
         out: The folder to write; by default ``report`` in the work folder, or beside the file.
         data_root: The data set's own folder, if it is not where it was in training.
         limit: Test on a seeded sample of this many images.
+        overwrite: Replace an earlier report.
         device: Such as ``cpu`` or ``cuda:1``. By default a GPU, if there is one.
     """
     if limit is not None and limit < 1:
         raise UserError(f"--limit must be at least 1, but it is {limit}.")
     sources = [Path(x).expanduser() for x in (work_dir, other) if x is not None]
-    models = [load_model(source, device) for source in sources]
+    checkpoints = [read_source(source) for source in sources]
+    models = [open_model(checkpoint, device) for checkpoint in checkpoints]
     first = sources[0]
     beside = first / "report" if first.is_dir() else first.with_name(f"{first.stem}_report")
     earlier_figures(folder := Path(out or beside).expanduser())
-    datasets = [_test_data(model, data_root) for model in models]
+    require_writable(folder / PAGE, overwrite)
+    datasets = [_test_data(checkpoint, data_root) for checkpoint in checkpoints]
     if other is not None:
         require_same_classes(models[0].classes, models[1].classes, *map(str, sources))
         if image_names(datasets[0]) != image_names(datasets[1]):
@@ -72,7 +77,6 @@ def report(
             )
     indices = np.sort(np.random.default_rng(0).permutation(len(datasets[0]))[:limit]).tolist()
 
-    keep_freed_memory()
     runs = {}
     for name, model, dataset in zip(_run_names(sources), models, datasets, strict=True):
         kind = SegmenterOutcomes if model.segments else ClassifierOutcomes
@@ -83,8 +87,8 @@ def report(
         unit = "epoch" if "max_epochs" in model.config.train_cfg else "step"
         runs[name] = report_sections.Run(str(model.checkpoint), outcomes, logs, unit)
 
-    sample = f"a random {len(indices)} of " * (len(indices) < len(datasets[0]))
-    summary = report_sections.summary(runs, sample + describe_data(datasets[0]))
+    sample = f"a random {len(indices)} of " if len(indices) < len(datasets[0]) else ""
+    summary = report_sections.summary(runs, sample + data_summary(datasets[0]))
     with figure_style():
         sections = report_sections.sections(runs, models[0].classes, models[0].colours)
         page = write_report(folder, " against ".join(runs), summary, sections)
@@ -92,13 +96,13 @@ def report(
     return ReportResult(page, scores)
 
 
-def _test_data(model: StoredModel, data_root: str | Path | None) -> Any:
-    cfg = load_config(model.config, data_root=data_root)
-    meta = read_checkpoint(model.checkpoint)["meta"]
-    follow_checkpoint(cfg, meta, None)
-    dataset, source = build_dataset(cfg, "test"), str(model.checkpoint)
-    require_same_classes(model.classes, class_names(dataset.metainfo), source, "the data")
-    require_unseen(dataset, meta.get("plan", {}), source)
+def _test_data(checkpoint: Checkpoint, data_root: str | Path | None) -> Any:
+    cfg = load_config(checkpoint.config(), data_root=data_root)
+    follow_checkpoint(cfg, checkpoint, None)
+    dataset, source = build_dataset(cfg, "test"), str(checkpoint.path)
+    require_same_classes(checkpoint.classes, class_names(dataset.metainfo), source, "the data")
+    require_sound_data({"test": dataset}, cfg)
+    require_unseen_data(dataset, checkpoint.provenance, source, cfg)
     return dataset
 
 

@@ -14,10 +14,10 @@ from mmtex.atomic import replacing
 from mmtex.datasets.io.images import read_image
 from mmtex.datasets.overlays import shrunk
 from mmtex.devices import choose_device
-from mmtex.engine.allocator import keep_freed_memory
 from mmtex.errors import UserError
 from mmtex.inference.stored_model import load_model
 from mmtex.models.timm_backbone import TimmBackbone, pretrained_cfg
+from mmtex.outputs import require_writable
 
 SMALLEST = 32  # Pixels: one cell of a backbone's last stage.
 
@@ -63,8 +63,7 @@ def synthesize(
         overwrite: Replace ``out`` if it exists.
     """
     out = Path(out).expanduser()
-    if out.is_dir() or (out.exists() and not overwrite):
-        raise UserError(f"{out} exists. Choose another file for --out, or pass --overwrite.")
+    require_writable(out, overwrite, [Path(image).expanduser(), model, backbone_weights])
     if (kind := Image.registered_extensions().get(out.suffix.lower())) not in Image.SAVE:
         raise UserError(f"--out {out} must end like an image, as in .png.")
     if iters < 1 or size < SMALLEST:
@@ -82,12 +81,11 @@ def synthesize(
     layers = texture_layers(network.to(device).requires_grad_(False).eval())
     mean, std = (torch.tensor(x, device=device).view(3, 1, 1) for x in (network.mean, network.std))
 
-    def describe(rgb: Tensor) -> Any:
+    def features(rgb: Tensor) -> Any:
         return layers(((rgb * 255 - mean) / std).contiguous(memory_format=torch.channels_last))
 
-    keep_freed_memory()
     example = torch.tensor(pixels, device=device).permute(2, 0, 1).unsqueeze(0).contiguous() / 255
-    result, errors = match_texture(describe, example, iters, seed)
+    result, errors = match_texture(features, example, iters, seed)
     with replacing(out) as partial:
         pixels = (result[0] * 255).round().byte().permute(1, 2, 0).cpu().numpy()
         Image.fromarray(pixels).save(partial, kind)

@@ -10,9 +10,10 @@ from mmengine import dist
 from mmengine.config import Config
 from mmengine.hooks import Hook
 
-from mmtex.checkpoints.checkpoint import latest_checkpoint
+from mmtex.checkpoints.work_folder import latest_checkpoint
 from mmtex.config import schedule
-from mmtex.config.loading import ConfigSource, build_dataset, load_config, set_backbone_weights
+from mmtex.config.datasets import build_dataset
+from mmtex.config.loading import ConfigSource, load_config, set_backbone_weights
 from mmtex.engine.batch_size import choose_batch_size
 from mmtex.engine.distributed import join_process_group, run_device
 from mmtex.engine.precision import with_mixed_precision
@@ -43,6 +44,7 @@ def train(
     epochs: int | None = None,
     batch_size: int | None = None,
     split: int | None = None,
+    groups: str | None = None,
     seed: int | None = None,
     resume: bool | str | Path = False,
     load_from: str | Path | None = None,
@@ -62,6 +64,7 @@ def train(
         epochs: The same in epochs.
         batch_size: Images in each process's step. The recipe is adapted to the total.
         split: Which of the data set's splits, from 1.
+        groups: For your own folder, a regular expression that names the object in each image.
         seed: For the weights, the order of the data and its augmentation.
         resume: True continues from the work folder's latest checkpoint; a path, from that one.
         load_from: A whole model's weights to start from.
@@ -71,7 +74,9 @@ def train(
         launcher: As in mmengine. torchrun is recognised without it.
         cfg_options: Edits to the config, as in `load_config`.
     """
-    cfg = load_config(config, data_root=data_root, split=split, cfg_options=cfg_options)
+    cfg = load_config(
+        config, data_root=data_root, split=split, groups=groups, cfg_options=cfg_options
+    )
     if cfg.get("train_cfg") is None:
         raise UserError(f"{cfg.filename} has no train_cfg, so it cannot train a model.")
     for name, value in {"iters": iters, "epochs": epochs, "batch_size": batch_size}.items():

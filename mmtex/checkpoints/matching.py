@@ -8,8 +8,10 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from mmtex.checkpoints.sources import CHECKED
+from mmtex.checkpoints.provenance import Provenance
+from mmtex.checkpoints.sources import CHECKED, locate, read_source
 from mmtex.errors import UserError
+from mmtex.wording import some_of
 
 _ESCAPE = "If that is intended, list patterns of their names in the config's `may_start_afresh`."
 
@@ -69,6 +71,16 @@ def initialise(model: nn.Module, may_start_afresh: Sequence[str] = ()) -> list[s
         summary = _summary(source, {"new": new, "afresh": others})
         summaries.append(f"{name or 'model'} from {summary}")
     return summaries
+
+
+def pretrained_provenance(model: nn.Module) -> Provenance:
+    """What the checkpoints that its parts start from were trained on, if mmtex wrote them."""
+    provenance = Provenance()
+    for _, _, init_cfg in _pretrained_parts(model):
+        source = str(init_cfg["checkpoint"]).removeprefix(CHECKED)
+        if locate(source).suffix != ".safetensors":  # Such a file holds weights alone.
+            provenance = provenance.then(*read_source(source).provenance.sets)
+    return provenance
 
 
 def forget_pretrained(model: nn.Module) -> None:
@@ -153,5 +165,4 @@ def _summary(source: str, left: dict[str, Sequence[str]]) -> str:
 
 
 def _some(keys: Sequence[str]) -> str:
-    more = f" and {len(keys) - 4} more" if len(keys) > 4 else ""
-    return ", ".join(key.rstrip(".") for key in keys[:4]) + more
+    return some_of([key.rstrip(".") for key in keys])

@@ -7,12 +7,13 @@ from typing import Any
 import torch
 from mmengine.runner import checkpoint as upstream
 
-from mmtex.checkpoints.checkpoint import latest_checkpoint, read_checkpoint
+from mmtex.checkpoints.checkpoint import Checkpoint, DamagedFile
+from mmtex.checkpoints.work_folder import latest_checkpoint
 from mmtex.errors import UserError
 
 # Put before any source, this routes it from mmengine's loader to `read_pretrained`.
 CHECKED = "mmtex://"
-SOURCE_PATTERNS = [CHECKED, "hf://", r".*\.safetensors$"]
+SOURCE_PATTERNS = [CHECKED, "hf://"]
 
 
 def locate(source: str | Path) -> Path:
@@ -31,15 +32,38 @@ def locate(source: str | Path) -> Path:
         ) from error
 
 
+def read_source(source: str | Path | Checkpoint) -> Checkpoint:
+    """The checkpoint at a source. A download that cannot be read is not kept."""
+    if isinstance(source, Checkpoint):
+        return source
+    is_url = "://" in str(source) and not str(source).startswith("hf://")
+    for is_last_try in (False, True):  # The first may find what an earlier download left.
+        if not (path := locate(source)).is_file():
+            raise UserError(f"{source} is neither a checkpoint nor a folder that holds one.")
+        try:
+            checkpoint = Checkpoint.read(path)
+            break
+        except DamagedFile as error:
+            if not is_url:
+                raise
+            path.unlink(missing_ok=True)
+            if is_last_try:
+                raise DamagedFile(
+                    f"What {source} sent is not a checkpoint, and was not kept. It may be a page "
+                    "that asks you to sign in."
+                ) from error
+    return checkpoint
+
+
 def read_pretrained(source: str, map_location: Any = None) -> dict[str, Any]:
     """A loader for mmengine's ``Pretrained`` initialiser."""
-    checkpoint = read_checkpoint(locate(source.removeprefix(CHECKED)))
-    state = checkpoint["state_dict"]
+    checkpoint = read_source(source.removeprefix(CHECKED))
+    state = checkpoint.weights
     if "conv1.6.weight" in state:  # timm's deep-stem ResNet, which OpenMMLab calls V1c.
         for old, new in (("conv1.", "stem."), ("bn1.", "stem.7.")):
             for key in [key for key in state if key.startswith(old)]:
                 state[new + key.removeprefix(old)] = state.pop(key)
-    return checkpoint
+    return checkpoint.content
 
 
 def _from_hub(name: str) -> Path:

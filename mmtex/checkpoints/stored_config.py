@@ -2,12 +2,13 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from mmengine.config import Config
 
+from mmtex.checkpoints import format1
 from mmtex.errors import UserError
 
 _SCOPES = ("mmtex", "mmseg", "mmpretrain")
@@ -15,11 +16,16 @@ _SCOPES = ("mmtex", "mmseg", "mmpretrain")
 _REGISTERED = re.compile(rf"[\w/]+|({'|'.join(_SCOPES)})\.[A-Z]\w*")
 
 
-def stored_config(checkpoint: dict[str, Any], source: Path) -> Config:
-    if not isinstance(text := checkpoint["meta"].get("cfg"), str):
-        raise UserError(
-            f"{source} holds weights but no config. Use a checkpoint that training wrote."
-        )
+def parse_config(
+    text: str, format_version: int | None, source: str, directories: Sequence[Path]
+) -> Config:
+    """
+    Args:
+        text: The config as mmengine prints it.
+        format_version: That of its checkpoint.
+        source: What to call that in an error.
+        directories: Where a relative ``data_root`` may start, the likeliest first.
+    """
 
     def value(node: ast.expr) -> Any:
         match node:
@@ -48,13 +54,31 @@ def stored_config(checkpoint: dict[str, Any], source: Path) -> Config:
                 "mmpretrain. If you trust it, `mmtex test` and `mmtex train` take the config file "
                 "in its work folder."
             )
+    for section in _sections(content):
+        if format_version == 1:
+            format1.upgrade_section(section)
+        if isinstance(section.get("data_root"), str):
+            section["data_root"] = _found_root(section["data_root"], directories)
     return Config(content)
 
 
-def _names(node: Any) -> Iterator[tuple[str, Any]]:
+def _found_root(root: str, directories: Sequence[Path]) -> str:
+    found = next((start / root for start in directories if (start / root).is_dir()), None)
+    if found is None or (Path(root).is_dir() and found.samefile(root)):
+        return root
+    return str(found)
+
+
+def _names(content: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for section in _sections(content):
+        for key in section.keys() & {"type", "backbone_type", "_scope_"}:
+            yield key, section[key]
+
+
+def _sections(node: Any) -> Iterator[dict[str, Any]]:
+    """Every dictionary in a config, at any depth."""
     if isinstance(node, dict):
-        yield from ((key, node[key]) for key in ("type", "backbone_type", "_scope_") if key in node)
-    for child in (
-        node.values() if isinstance(node, dict) else node if isinstance(node, list | tuple) else ()
-    ):
-        yield from _names(child)
+        yield node
+        node = list(node.values())
+    for child in node if isinstance(node, list | tuple) else ():
+        yield from _sections(child)

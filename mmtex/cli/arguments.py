@@ -44,3 +44,16 @@ def api_arguments(options: dict[str, Any]) -> dict[str, Any]:
 
 def add_device_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", help="such as cpu or cuda:1; by default a GPU if there is one")
+
+
+def add_groups_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--groups",
+        metavar="REGEX",
+        help="its capture groups, or else its match, name the object in each path, whose images "
+        "stay in one fold; by default a subfolder of a class is one object; 'none' turns that off",
+    )
+
+
+def add_overwrite_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="replace an earlier result")

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from mmtex.cli.arguments import add_config_arguments, api_arguments
+from mmtex.cli.arguments import add_config_arguments, add_groups_argument, api_arguments
 from mmtex.cli.printing import print_table
 from mmtex.errors import UserError
 
@@ -11,6 +11,7 @@ from mmtex.errors import UserError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", help="a config file, or the name of a shipped config")
     add_config_arguments(parser)
+    add_groups_argument(parser)
     parser.add_argument("--split", type=int, metavar="K", help="which of the data's splits, from 1")
 
 
@@ -22,8 +23,9 @@ def run(**options: Any) -> int:
         raise UserError("This config reads no local files through LoadImageFromFile to check.")
     header = ["class", *(f"{name} images" for name in report.counts)]
     print_table(header, zip(report.classes, *report.counts.values(), strict=True))
-    problems = report.faults + report.flaws
-    print(*problems, sep="\n", end="\n" * bool(problems))
+    problems = report.faults + report.warnings
+    for problem in problems:
+        print(problem)
     if not problems:
         print("No faults.")
     else:

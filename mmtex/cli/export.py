@@ -3,6 +3,8 @@
 import argparse
 from typing import Any
 
+from mmtex.cli.arguments import add_overwrite_argument
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="a checkpoint, or a work folder for its latest")
@@ -14,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("H", "W"),
         help="by default, the size it was trained at",
     )
+    add_overwrite_argument(parser)
 
 
 def run(**options: Any) -> None:

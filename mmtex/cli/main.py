@@ -21,6 +21,7 @@ from mmtex.cli import (
     test,
     train,
 )
+from mmtex.cli.allocator import keep_freed_memory
 from mmtex.cli.failures import explain
 from mmtex.errors import Stopped
 
@@ -71,6 +72,12 @@ def _add_commands(parser: argparse.ArgumentParser, modules: dict[str, Any]) -> N
         module.add_arguments(command)
         command.add_argument("--traceback", action="store_true", help="show an error's traceback")
         command.set_defaults(run=module.run)
+
+
+def run_as_program(*command: str) -> int:
+    """`main`, in a process that is mmtex's own, whose allocator it may therefore tune."""
+    keep_freed_memory()
+    return main([*command, *sys.argv[1:]])
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -4,7 +4,7 @@ import argparse
 import sys
 from typing import Any
 
-from mmtex.cli.arguments import add_device_argument
+from mmtex.cli.arguments import add_device_argument, add_overwrite_argument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="F",
         help="what a segmenter resizes images by: 1 keeps every pixel; by default as in testing",
     )
-    parser.add_argument("--overwrite", action="store_true", help="replace earlier predictions")
     add_device_argument(parser)
+    add_overwrite_argument(parser)
 
 
 def run(**options: Any) -> int:

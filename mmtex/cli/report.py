@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from mmtex.cli.arguments import add_device_argument
+from mmtex.cli.arguments import add_device_argument, add_overwrite_argument
 from mmtex.cli.printing import format_scores
 
 
@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data-root", metavar="DIR", help="if the data has moved since training")
     parser.add_argument("--limit", type=int, metavar="N", help="test on a sample of N images")
     add_device_argument(parser)
+    add_overwrite_argument(parser)
 
 
 def run(**options: Any) -> None:

@@ -3,6 +3,8 @@
 import argparse
 from typing import Any
 
+from mmtex.cli.arguments import add_overwrite_argument
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("image", help="the photograph")
@@ -18,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--iters", type=int, default=512, metavar="N", help="steps of L-BFGS")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the noise")
-    parser.add_argument("--overwrite", action="store_true", help="replace FILE if it exists")
+    add_overwrite_argument(parser)
 
 
 def run(**options: Any) -> None:

@@ -3,11 +3,12 @@
 import argparse
 from typing import Any
 
-from mmtex.cli.arguments import add_run_arguments, api_arguments
+from mmtex.cli.arguments import add_groups_argument, add_run_arguments, api_arguments
 from mmtex.cli.printing import format_scores, print_once
 
 
 def add_training_arguments(parser: argparse.ArgumentParser) -> None:
+    add_groups_argument(parser)
     length = parser.add_mutually_exclusive_group()
     length.add_argument("--iters", type=int, metavar="N", help="rescale the schedule to N steps")
     length.add_argument("--epochs", type=int, metavar="N", help="rescale the schedule to N epochs")

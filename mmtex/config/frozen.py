@@ -6,10 +6,8 @@ import timm
 import torch
 from mmengine.config import Config
 
-from mmtex.config.loading import (
-    LOADERS,
-    load_config,
-)
+from mmtex.config.datasets import LOADERS
+from mmtex.config.loading import load_config
 from mmtex.errors import UserError
 from mmtex.models.timm_backbone import pretrained_cfg
 

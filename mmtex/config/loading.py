@@ -1,34 +1,24 @@
 """Finding and reading configs."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from difflib import get_close_matches
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeAlias
-from unittest.mock import patch
 
 from mmengine.config import Config
-from mmengine.registry import DATASETS, DefaultScope
 
 from mmtex import stack
-from mmtex.checkpoints.checkpoint import latest_checkpoint, read_checkpoint
-from mmtex.checkpoints.sources import locate
-from mmtex.checkpoints.stored_config import stored_config
+from mmtex.checkpoints.checkpoint import Checkpoint
+from mmtex.checkpoints.sources import read_source
+from mmtex.checkpoints.work_folder import latest_checkpoint
+from mmtex.config.datasets import set_groups, set_in_datasets, set_split
 from mmtex.config.overrides import apply_overrides
+from mmtex.config.reader import find_base, read_config_file, shipped_folder
 from mmtex.errors import UserError
 
 ConfigSource: TypeAlias = str | Path | Config
 CONFIG_SUFFIXES = (".py", ".json", ".yaml", ".yml")
-LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
-
-
-def shipped_folder(package: str = "mmtex") -> Path:
-    """What holds an OpenMMLab package's ``configs/``: ``.mim`` in a wheel, or the checkout."""
-    if (spec := find_spec(package)) is None or spec.origin is None:
-        raise UserError(f"The config inherits from {package}::, but {package} is not installed.")
-    code = Path(spec.origin).parent
-    return code / ".mim" if (code / ".mim").is_dir() else code.parent
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -43,6 +33,7 @@ def load_config(
     *,
     data_root: str | Path | None = None,
     split: int | None = None,
+    groups: str | None = None,
     cfg_options: Mapping[str, Any] | None = None,
 ) -> Config:
     """Read a config, given as a path or the name of a shipped one.
@@ -52,6 +43,7 @@ def load_config(
             set to start from its weights.
         data_root: The folder of every data set in the config.
         split: Which of their splits, from 1.
+        groups: For your own folder, a regular expression that names the object in each image.
         cfg_options: Dotted keys and their new values. A key that nothing reads is refused, unless
             it starts with ``+``.
     """
@@ -65,28 +57,9 @@ def load_config(
     apply_overrides(cfg, options)
     if split is not None:
         set_split(cfg, split)
+    if groups is not None:
+        set_groups(cfg, groups)
     return cfg
-
-
-def has_splits(cfg: Config) -> bool:
-    loaders = (cfg.get(name) or {} for name in LOADERS)
-    datasets = [dataset for loader in loaders for dataset in _datasets(loader.get("dataset"))]
-    return all(isinstance(dataset.get("split"), int) for dataset in datasets)
-
-
-def set_split(cfg: Config, split: int) -> None:
-    if has_splits(cfg):
-        set_in_datasets(cfg, "split", split)
-    elif split != 1:
-        raise UserError(f"There is no split {split}: the data of {cfg.filename} has only one.")
-
-
-def set_in_datasets(cfg: Config, key: str, value: Any) -> None:
-    for name in LOADERS:
-        for dataset in _datasets((cfg.get(name) or {}).get("dataset")):
-            dataset[key] = value
-    if key in cfg:
-        cfg[key] = value
 
 
 def set_backbone_weights(cfg: Config, source: str) -> None:
@@ -96,31 +69,12 @@ def set_backbone_weights(cfg: Config, source: str) -> None:
     backbone.init_cfg = None if source == "none" else {"type": "Pretrained", "checkpoint": source}
 
 
-def build_dataset(cfg: Config, purpose: str) -> Any:
-    """The data set of the ``train``, ``val`` or ``test`` loader."""
-    if (loader := cfg.get(f"{purpose}_dataloader")) is None:
-        raise UserError(f"{cfg.filename} has no {purpose}_dataloader.")
-    with DefaultScope.overwrite_default_scope(cfg.get("default_scope")):
-        return DATASETS.build(loader["dataset"])
-
-
 def config_name(cfg: Config) -> str:
     return Path(cfg.filename or "run").stem
 
 
-def _datasets(dataset: dict[str, Any] | None) -> Iterator[dict[str, Any]]:
-    """The data sets that read files, inside any that repeat or join others."""
-    if dataset is None:
-        return
-    inner = dataset.get("datasets") or [dataset.get("dataset")]
-    if inner == [None]:
-        yield dataset
-    for item in inner:
-        yield from _datasets(item)
-
-
 def find_config(config: str | Path) -> Path:
-    path = Path(_find_base(str(config), "")[0] if "::" in str(config) else config).expanduser()
+    path = Path(find_base(str(config), "")[0] if "::" in str(config) else config).expanduser()
     if path.is_file() or latest_checkpoint(path):
         return path
     shipped = shipped_configs()
@@ -132,28 +86,16 @@ def find_config(config: str | Path) -> Path:
     raise UserError(f"{config} is neither a file nor the name of a shipped config. {hint}")
 
 
-def _read(path: Path) -> Config:
-    if path.suffix not in CONFIG_SUFFIXES:
-        return _of_checkpoint(path)
-    try:
-        # mmengine's own search for `_base_ = "mmseg::..."` fails on both stacks, and refuses mmtex.
-        with patch.object(Config, "_get_cfg_path", _find_base):
-            return Config.fromfile(str(path))
-    except (OSError, SyntaxError, NameError, KeyError, TypeError, AttributeError, ValueError) as e:
-        raise UserError(f"{path} cannot be read as a config: {e}") from e
-
-
-def _of_checkpoint(path: Path) -> Config:
-    cfg = stored_config(read_checkpoint(file := locate(path)), file)
-    for key in ("work_dir", "resume_from"):
+def config_of(checkpoint: Checkpoint, name: str) -> Config:
+    """The config that a checkpoint holds, set to start from its weights."""
+    cfg = checkpoint.config()
+    for key in ("work_dir", "resume_from", "device"):
         cfg.pop(key, None)
-    cfg.load_from, cfg.resume = str(file), False
-    return Config(cfg.to_dict(), cfg_text=" ", filename=f"{path.resolve().stem}.py")
+    cfg.load_from, cfg.resume = str(checkpoint.path), False
+    return Config(cfg.to_dict(), cfg_text=" ", filename=f"{name}.py")
 
 
-def _find_base(base: str, child: str) -> tuple[str, str | None]:
-    """The file that a ``_base_`` entry names, and the scope of the types in it."""
-    package, is_shipped, name = base.rpartition("::")
-    if not is_shipped:
-        return str(Path(child).parent / base), None
-    return str(shipped_folder(package) / "configs" / name), None if package == "mmtex" else package
+def _read(path: Path) -> Config:
+    if path.suffix in CONFIG_SUFFIXES:
+        return read_config_file(path)
+    return config_of(read_source(path), path.resolve().stem)

@@ -9,6 +9,7 @@ four times the intended rate for each. A config states what its recipe assumes::
 from mmengine.config import Config
 
 from mmtex.config.schedule import counts_epochs, run_length, schedulers, set_length
+from mmtex.wording import counted
 
 
 def adapt_to_batch(cfg: Config, processes: int) -> str:
@@ -21,13 +22,14 @@ def adapt_to_batch(cfg: Config, processes: int) -> str:
     each = cfg.train_dataloader.get("batch_size", 1)
     accumulated = cfg.optim_wrapper.get("accumulative_counts", 1)
     total = each * processes * accumulated
-    parts = f"{each} x {processes} process{'es' * (processes > 1)}"
-    stated = f"{total} in all ({parts}{f' x {accumulated} accumulated' * (accumulated > 1)})"
+    factors = [str(each), counted(processes, "process")]
+    if accumulated > 1:
+        factors.append(f"{accumulated} accumulated")
+    stated = f"{total} in all ({' x '.join(factors)})"
 
-    upstream = cfg.get("auto_scale_lr") or {}
-    recipe = cfg.get("recipe", {"batch_size": upstream.get("base_batch_size")}) or {}
+    recipe = cfg.get("recipe") or {}
     intended = recipe.get("batch_size")
-    if upstream.get("enable"):
+    if (cfg.get("auto_scale_lr") or {}).get("enable"):
         return f"{stated}; auto_scale_lr scales the learning rate"
     if intended is None:
         return f"{stated}; the config has no recipe.batch_size, so nothing is adapted"

@@ -10,12 +10,18 @@ from mmpretrain.datasets import BaseDataset
 
 from mmtex.datasets.io.folders import image_files, subfolders
 from mmtex.datasets.public.sources import find_dataset
+from mmtex.datasets.splits import Sample
 from mmtex.errors import UserError
-
-Sample = tuple[str, int]  # A path under the data root, and a label from 0.
 
 
 class Listing(NamedTuple):
+    """
+    Attributes:
+        classes: Their names, by label.
+        samples: Each image's path under the data root, and its label.
+        caveat: What a run should say about them when it starts.
+    """
+
     classes: Sequence[str]
     samples: Sequence[Sample]
     caveat: str = ""
@@ -45,6 +51,11 @@ class LabelledImages(BaseDataset):
                 f"{f'splits 1 to {self.split_count}' if self.split_count > 1 else 'only one'}."
             )
         super().__init__(ann_file="", data_root=str(self.root), **options)
+
+    @property
+    def benchmark(self) -> str | None:
+        """The published split that this is a side of. Copies within one are only reported."""
+        return f"{self.SOURCE}, split {self.split}" if self.SOURCE else None
 
     def find_root(self, data_root: Path) -> Path:
         return find_dataset(self.SOURCE, data_root) if self.SOURCE else data_root
@@ -111,7 +122,9 @@ def list_class_folders(
 
 
 def count_caveat(found: int, published: int) -> str:
-    return f"NOT THE PUBLISHED SET: {found} images in all, not {published}" * (found != published)
+    if found == published:
+        return ""
+    return f"NOT THE PUBLISHED SET: {found} images in all, not {published}"
 
 
 def labelled_by_folder(paths: Sequence[str], classes: Sequence[str], source: Path) -> list[Sample]:

@@ -1,12 +1,98 @@
-"""Seeded splits that depend on names alone: not on the file system, nor on a library's version."""
+"""Which images go together, and on which side. ``fit``, ``train`` and ``crossval`` all ask here.
+
+Splits depend on the images' names and content alone: not on the file system, nor on the version of
+a library.
+"""
 
 import hashlib
+import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+import numpy as np
+
+from mmtex.errors import UserError
+from mmtex.fingerprints import digests_of, find_scenes, joined
+
+Sample = tuple[str, int]  # A path under the data root, and a label from 0.
 
 
-def stratified_folds(samples: Sequence[tuple[str, int]], folds: int, seed: int) -> list[int]:
+class Groups(NamedTuple):
+    """Images that show one object, and so must stay on one side of every split.
+
+    Attributes:
+        numbers: Each image's group, from 0.
+        rule: What was kept together, in words. It is empty if every image stands alone.
+    """
+
+    numbers: np.ndarray
+    rule: str
+
+    def __str__(self) -> str:
+        return f"{self.numbers.max() + 1} groups, keeping together {self.rule}" if self.rule else ""
+
+
+def find_groups(
+    samples: Sequence[Sample], images: np.ndarray, setting: str | None = None
+) -> Groups:
+    """Join the images of one object with each other, and with their copies and other exposures.
+
+    Args:
+        samples: Their paths start with the class's folder, if there are such folders.
+        images: Their fingerprints.
+        setting: What names an object. By default it is a subfolder, in each class that has several.
+            A regular expression names it by its capture groups, or else by its whole match.
+            ``none`` says that names mean nothing. ``identical`` also sets aside all likeness, and
+            joins only images with the same pixels.
+    """
+    names = [name for name, _ in samples]
+    if setting == "identical":
+        numbers = _numbered(digests_of(images))
+        return Groups(numbers, "identical images" if _has_pairs(numbers) else "")
+    if setting == "none":
+        objects, rule = np.arange(len(names)), ""
+    elif setting is None:
+        objects, rule = _numbered(_subfolders(names)), "each subfolder"
+    else:
+        objects = _numbered([_match(setting, name) for name in names])
+        rule = f"each match of {setting}"
+    count = len(names)
+    numbers = _numbered(
+        joined(2 * count, objects, count + _scenes(samples, images))[objects].tolist()
+    )
+    rules = [rule] if _has_pairs(objects) else []
+    if numbers.max() < objects.max():
+        rules.append("copies and shots of one scene")
+    return Groups(numbers, ", and ".join(rules))
+
+
+def fold_count(labels: Sequence[int], groups: Sequence[int], most: int) -> int:
+    """As many folds as can each hold out a group of the class that has most."""
+    return min(most, max(groups_in_each_class(labels, groups).values()))
+
+
+def groups_in_each_class(labels: Sequence[int], groups: Sequence[int]) -> dict[int, int]:
+    members = defaultdict(set)
+    for label, group in zip(labels, groups, strict=True):
+        members[label].add(group)
+    return {label: len(found) for label, found in members.items()}
+
+
+def grouped_folds(
+    samples: Sequence[Sample], groups: Sequence[int], folds: int, seed: int = 0
+) -> np.ndarray:
+    """A fold from 0 for each sample. A group is dealt whole, as its first sample would be."""
+    firsts: dict[int, Sample] = {}
+    for group, sample in zip(groups, samples, strict=True):
+        firsts.setdefault(group, sample)
+    dealt = dict(zip(firsts, stratified_folds(list(firsts.values()), folds, seed), strict=True))
+    return np.array([dealt[group] for group in groups])
+
+
+def stratified_folds(samples: Sequence[Sample], folds: int, seed: int) -> list[int]:
     """A fold from 0 for each named and labelled sample, with every class dealt out evenly."""
 
     def draw(index: int) -> bytes:
@@ -19,3 +105,41 @@ def stratified_folds(samples: Sequence[tuple[str, int]], folds: int, seed: int) 
     dealt = [index for label in sorted(by_class) for index in sorted(by_class[label], key=draw)]
     fold_of = {index: turn % folds for turn, index in enumerate(dealt)}
     return [fold_of[index] for index in range(len(samples))]
+
+
+def _scenes(samples: Sequence[Sample], images: np.ndarray) -> np.ndarray:
+    """A likeness that most of a class shares is that of the rig, and joins only copies."""
+    scenes, labels = find_scenes(images).tolist(), [label for _, label in samples]
+    sizes, shares = Counter(labels), Counter(zip(scenes, labels, strict=True))
+    rigs = {scene for (scene, label), n in shares.items() if n > max(sizes[label] / 2, 1)}
+    copies = find_scenes(images, copies_only=True).tolist() if rigs else scenes
+    pairs = zip(scenes, copies, strict=True)
+    return _numbered([(scene, copy if scene in rigs else None) for scene, copy in pairs])
+
+
+def _numbered(keys: Sequence[Hashable]) -> np.ndarray:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+
+
+def _has_pairs(numbers: np.ndarray) -> bool:
+    return numbers.max() + 1 < len(numbers)
+
+
+def _subfolders(names: Sequence[str]) -> list[tuple[str, ...]]:
+    paths = [PurePath(name).parts for name in names]
+    inside = defaultdict[str, set[str]](set)
+    for parts in paths:
+        if len(parts) > 2:
+            inside[parts[0]].add(parts[1])
+    return [parts[:2] if len(inside[parts[0]]) > 1 else parts for parts in paths]
+
+
+def _match(pattern: str, name: str) -> Hashable:
+    try:
+        found = re.search(pattern, name)
+    except re.error as error:
+        raise UserError(f"--groups {pattern} is not a regular expression: {error}.") from None
+    if found is None:
+        raise UserError(f"--groups {pattern} does not match {name}. It must match every image.")
+    return found.groups() or found[0]

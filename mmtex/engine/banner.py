@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from mmengine.runner import EpochBasedTrainLoop
-from torch import nn
+from mmengine.runner import EpochBasedTrainLoop, Runner
+from torch.nn.modules.batchnorm import _BatchNorm
 
+from mmtex.datasets.wrappers import data_roots, split_count, split_number
 from mmtex.engine.precision import training_dtype
 from mmtex.layers.sync_batch_norm import SyncBatchNorm
+from mmtex.wording import counted
 
 _CHATTER = ('"FileClient" will be', '"HardDiskBackend" is', "The prefix is not set", "Exp name:")
 
@@ -33,43 +35,50 @@ def file_only(logger: logging.Logger) -> Iterator[None]:
             handler.setLevel(level)
 
 
-def describe_device(runner: Any) -> str:
+def device_summary(runner: Runner) -> str:
     device = runner.device.type
     if device == "cuda":
         device = torch.cuda.get_device_name(runner.device)
     elif device == "cpu":
         device = f"CPU with {torch.get_num_threads()} threads"
-    return f"{device}, {runner.world_size} process{'es' * (runner.world_size > 1)}"
+    return f"{device}, {counted(runner.world_size, 'process')}"
 
 
-def describe_training(runner: Any, batch: str) -> dict[str, str]:
+def training_summary(runner: Runner, batch: str) -> dict[str, str]:
     wrapper, loader = runner.optim_wrapper, runner.train_dataloader
     precision = str(training_dtype(wrapper)).removeprefix("torch.")
     rates = sorted({group.get("initial_lr", group["lr"]) for group in wrapper.param_groups})
-    by_epoch = isinstance(runner.train_loop, EpochBasedTrainLoop)
-    norms = {type(module) for module in runner.model.modules()}
-    sharing = runner.world_size if SyncBatchNorm in norms else 1
-    if any(issubclass(norm, nn.modules.batchnorm._BatchNorm) for norm in norms):
+    length = counted(runner.max_iters, "step")
+    if isinstance(runner.train_loop, EpochBasedTrainLoop):
+        length += f" in {counted(runner.max_epochs, 'epoch')}"
+    norms = [x for x in runner.model.train().modules() if isinstance(x, _BatchNorm) and x.training]
+    if norms:
+        sharing = runner.world_size if any(isinstance(x, SyncBatchNorm) for x in norms) else 1
         batch += f"; batch norm sees {(loader.batch_size or 1) * sharing}"
     return {
-        "device": f"{describe_device(runner)}, {precision}",
-        "data": describe_data(loader.dataset),
+        "device": f"{device_summary(runner)}, {precision}",
+        "data": data_summary(loader.dataset),
         "batch": batch,
         "learning rate": " to ".join(f"{rate:.3g}" for rate in sorted({rates[0], rates[-1]})),
-        "length": f"{runner.max_iters} steps" + f" in {runner.max_epochs} epochs" * by_epoch,
+        "length": length,
     }
 
 
-def describe_data(dataset: Any) -> str:
-    metainfo = getattr(dataset, "metainfo", {})
-    classes = f" of {len(metainfo['classes'])} classes" if metainfo.get("classes") else ""
-    root = f" in {dataset.data_root}" if getattr(dataset, "data_root", None) else ""
-    caveat = f"; {metainfo['caveat']}" if metainfo.get("caveat") else ""
-    splits = getattr(dataset, "split_count", 1)
-    split = f", split {dataset.split} of {splits}" if splits > 1 else ""
-    return f"{len(dataset)} images{classes}{root}{split}{caveat}"
+def data_summary(dataset: Any) -> str:
+    metainfo, summary = getattr(dataset, "metainfo", {}), counted(len(dataset), "image")
+    if metainfo.get("classes"):
+        summary += f" of {counted(len(metainfo['classes']), 'class')}"
+    if roots := data_roots(dataset):
+        summary += f" in {' and '.join(roots)}"
+    if split_count(dataset) > 1:
+        summary += f", split {split_number(dataset)} of {split_count(dataset)}"
+    if metainfo.get("caveat"):
+        summary += f"; {metainfo['caveat']}"
+    return summary
 
 
-def announce(runner: Any, title: str, facts: dict[str, str]) -> None:
-    lines = [f"  {name:<14} {fact}" for name, fact in {**facts, "logs": runner.log_dir}.items()]
-    runner.logger.info("\n".join([title, *lines]))
+def announce(runner: Runner, title: str, facts: dict[str, str]) -> None:
+    lines = [title]
+    for name, fact in {**facts, "logs": runner.log_dir}.items():
+        lines.append(f"  {name:<14} {fact}".replace("\n", "\n" + " " * 17))
+    runner.logger.info("\n".join(lines))

@@ -1,6 +1,7 @@
 """Choosing the batch of a config that leaves it open with ``batch_size=None``."""
 
 import copy
+from contextlib import suppress
 from pathlib import Path
 
 import torch
@@ -11,9 +12,10 @@ from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import DATASETS, MODELS, DefaultScope
 from torch import Tensor
 
-from mmtex.checkpoints.checkpoint import latest_checkpoint, read_checkpoint
+from mmtex.checkpoints.checkpoint import Checkpoint, DamagedFile
 from mmtex.checkpoints.classes import class_names
 from mmtex.checkpoints.sources import locate
+from mmtex.checkpoints.work_folder import latest_checkpoint
 from mmtex.config.heads import fit_heads
 from mmtex.engine.acceleration import accelerates
 from mmtex.engine.distributed import run_device
@@ -51,7 +53,9 @@ def free_memory(device: torch.device) -> int:
 def _resumed_batch(cfg: Config) -> int | None:
     named = cfg.get("resume_from")
     path = locate(named) if named else cfg.get("resume") and latest_checkpoint(Path(cfg.work_dir))
-    return read_checkpoint(path)["meta"].get("plan", {}).get("images a step") if path else None
+    with suppress(DamagedFile):  # The runner says so, and what to do.
+        return Checkpoint.read(path).training_state.settings.get("images a step") if path else None
+    return None
 
 
 def _images_that_fit(cfg: Config, device: torch.device) -> int:

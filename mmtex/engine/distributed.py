@@ -62,9 +62,15 @@ def on_first_rank(work: Callable[[], Result]) -> Result:
         return work()
     store: Any = torch.distributed.distributed_c10d._get_default_store()
     key = f"mmtex/{next(_ANNOUNCEMENTS)}"
-    results = [work() if dist.is_main_process() else None]
+    results: list[Result | UserError | None] = [None]
     if dist.is_main_process():
+        try:
+            results[0] = work()
+        except UserError as error:  # Every rank stops with it.
+            results[0] = error
         store.set(key, "done")
     store.wait([key], timedelta(days=1))
     dist.broadcast_object_list(results)
+    if isinstance(results[0], UserError):
+        raise results[0]
     return cast(Result, results[0])

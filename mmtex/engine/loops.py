@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 from mmengine.dataset import InfiniteSampler
-from mmengine.runner import EpochBasedTrainLoop, IterBasedTrainLoop
+from mmengine.runner import EpochBasedTrainLoop, IterBasedTrainLoop, Runner
 from torch.utils.data import BatchSampler, DataLoader
 
 from mmtex.engine.acceleration import accelerated_loader
@@ -15,7 +15,7 @@ from mmtex.engine.batches import SeededBatches, seed_everything
 class EpochLoop(EpochBasedTrainLoop):
     """mmengine's loop, which can also resume in the middle of an epoch."""
 
-    def __init__(self, runner: Any, dataloader: Any, **options: Any) -> None:
+    def __init__(self, runner: Runner, dataloader: Any, **options: Any) -> None:
         super().__init__(runner, _training_loader(runner, dataloader), **options)
         self.batches = SeededBatches(self.dataloader, runner.device, runner.seed, runner.rank)
 
@@ -33,7 +33,7 @@ class EpochLoop(EpochBasedTrainLoop):
 class IterLoop(IterBasedTrainLoop):
     """mmengine's loop, whose classic version loads and discards every batch already trained."""
 
-    def __init__(self, runner: Any, dataloader: Any, **options: Any) -> None:
+    def __init__(self, runner: Runner, dataloader: Any, **options: Any) -> None:
         loader = _training_loader(runner, dataloader)
         self.batches = SeededBatches(loader, runner.device, runner.seed, runner.rank)
         workers, loader.num_workers = loader.num_workers, 0  # Upstream would start them, to no use.
@@ -68,7 +68,7 @@ class IterLoop(IterBasedTrainLoop):
             yield from self.batches.after(done if epoch == passes else 0, self.iter)
 
 
-def _training_loader(runner: Any, dataloader: Any) -> DataLoader:
+def _training_loader(runner: Runner, dataloader: Any) -> DataLoader:
     own_seeds = runner._randomness_cfg.get("diff_rank_seed", False)
     dataloader = accelerated_loader(dataloader, runner.cfg)
     loader = runner.build_dataloader(dataloader, seed=runner.seed, diff_rank_seed=own_seeds)

@@ -1,13 +1,12 @@
 """The runner that shipped configs name with ``runner_type = "mmtex.Runner"``."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import torch
 from filelock import FileLock, Timeout
 from mmengine import dist
 from mmengine import runner as upstream
@@ -20,19 +19,22 @@ from mmengine.model import (
 )
 from mmengine.registry import DATASETS
 from torch import nn
+from torch.utils.data import DataLoader
 
 import mmtex.registry  # noqa: F401  (registers the sources of weights)
-from mmtex.atomic import replacing
 from mmtex.checkpoints import matching
-from mmtex.checkpoints.checkpoint import latest_checkpoint, read_checkpoint
+from mmtex.checkpoints.checkpoint import FORMAT_VERSION, Checkpoint
 from mmtex.checkpoints.classes import class_names, require_same_classes
-from mmtex.checkpoints.sources import locate
+from mmtex.checkpoints.provenance import Provenance, TrainingSet, UnreadSet
+from mmtex.checkpoints.sources import read_source
+from mmtex.config.datasets import inherit_data_settings
 from mmtex.config.heads import fit_heads
 from mmtex.config.recipe import adapt_to_batch
-from mmtex.engine import acceleration, banner
-from mmtex.engine.allocator import keep_freed_memory
+from mmtex.datasets.audit.check import DataReport
+from mmtex.datasets.wrappers import split_number
+from mmtex.engine import acceleration, banner, resuming, saving
 from mmtex.engine.batch_size import choose_batch_size
-from mmtex.engine.data_check import require_sound_data, require_unseen
+from mmtex.engine.data_check import check_summary, require_sound_data, require_unseen_data
 from mmtex.engine.distributed import join_process_group, run_device
 from mmtex.engine.hooks.checkpoint import CheckpointHook
 from mmtex.engine.hooks.cudnn_tuning import FixedSizeTuningHook
@@ -40,8 +42,6 @@ from mmtex.engine.hooks.finite_loss import FiniteLossHook
 from mmtex.engine.hooks.share_buffers import ShareBuffersHook
 from mmtex.engine.hooks.stop_signal import StopSignalHook
 from mmtex.engine.loops import EpochLoop, IterLoop
-from mmtex.engine.precision import divergence_advice
-from mmtex.engine.resuming import restore_training_state
 from mmtex.errors import UserError
 from mmtex.layers.sync_batch_norm import replace_sync_batch_norms
 
@@ -54,32 +54,45 @@ class Runner(upstream.Runner):
     """mmengine's runner, made safe to leave alone for days. docs/training.md lists how it differs.
 
     It reads more keys from a config: ``recipe`` (see `mmtex.config.recipe`), ``accelerate``,
-    ``data_check``, ``resume_from`` and ``may_start_afresh``.
+    ``device``, ``data_check``, ``resume_from`` and ``may_start_afresh``.
+
+    Args:
+        model: A module, or its config.
+        work_dir: For logs and checkpoints.
+        **options: Those of mmengine's runner.
+
+    Attributes:
+        device: Where the model is.
+        provenance: What its weights have been trained on so far.
     """
 
     _has_loaded: bool
     _resume: bool
+    _load_from: str | Checkpoint | None
+    _train_dataloader: Any
     _val_dataloader: Any
     _randomness_cfg: dict[str, Any]
-    _batch_account = "as given"
-    _resumed: tuple[Path, dict[str, Any]] | None = None
 
     @classmethod
     def from_cfg(cls, cfg: Config | dict[str, Any]) -> "Runner":
         cfg = copy.deepcopy(cfg if isinstance(cfg, Config) else Config(cfg))
         vars(cfg)["_format_python_code"] = False  # yapf takes half a second, at every save too.
         join_process_group(cfg)
-        if run_device(cfg).type == "cpu":
-            keep_freed_memory()
-        training = cfg.get("train_cfg") is not None
-        if training:
-            choose_batch_size(cfg)
-        account = adapt_to_batch(cfg, dist.get_world_size()) if training else ""
+        if cfg.get("train_cfg") is None:
+            return super().from_cfg(cfg)
+        choose_batch_size(cfg)
+        summary = adapt_to_batch(cfg, dist.get_world_size())
         runner = super().from_cfg(cfg)
-        runner._batch_account = account
+        runner._batch_summary = summary
         return runner
 
     def __init__(self, model: Any, work_dir: str, **options: Any) -> None:
+        self.provenance = Provenance()
+        self._weights_summary, self._batch_summary = "random", "as given"
+        self._resumed: Checkpoint | None = None
+        self._loaded_classes: list[str] = []
+        self._report: DataReport | None = None
+        self._prepare_loop: Callable[[], None] | None = None
         # mmengine shares loggers and visualizers by name, so runs in one process need their own.
         stem = Path(getattr(options.get("cfg"), "filename", None) or "run").stem
         number = next(_RUN_NUMBERS)
@@ -155,7 +168,8 @@ class Runner(upstream.Runner):
     def train(self) -> nn.Module:
         with self._holding_work_dir():
             self._find_resumed()
-            self._data_account = self._check_training_data()
+            self._report = require_sound_data(self._training_subsets(), self.cfg)
+            self._prepare_loop = self._start_training
             try:
                 return super().train()
             finally:
@@ -163,52 +177,73 @@ class Runner(upstream.Runner):
                 self._stop_workers()
                 self.visualizer.close()
 
-    def load_or_resume(self) -> None:
-        if self._has_loaded:
-            return
-        if hasattr(self, "_pretrained_accounts"):
-            self._start_training()
-        elif self._load_from is not None:
-            checkpoint = self.load_checkpoint(self._load_from)
-            loader = self.test_dataloader if self._test_loop is not None else self.val_dataloader
-            require_unseen(loader.dataset, checkpoint["meta"].get("plan", {}), str(self._load_from))
-            facts = {
-                "device": banner.describe_device(self),
-                "data": banner.describe_data(loader.dataset),
-                "weights": str(self._load_from),
-            }
-            facts |= require_sound_data({"test": loader.dataset}, self.cfg.get("data_check"))
-            banner.announce(self, "Testing", facts)
+    def val(self) -> dict[str, Any]:
+        self._prepare_loop = lambda: self._start_scoring("Validating", self.val_dataloader)
+        return super().val()
 
-    def load_checkpoint(self, filename: str, *_: Any, **__: Any) -> dict[str, Any]:
+    def test(self) -> dict[str, Any]:
+        self._prepare_loop = lambda: self._start_scoring("Testing", self.test_dataloader)
+        return super().test()
+
+    def load_or_resume(self) -> None:
+        """Upstream calls this once its hooks are ready, just before a loop runs."""
+        if self._prepare_loop is not None:
+            prepare, self._prepare_loop = self._prepare_loop, None
+            prepare()
+        else:
+            self._load_for_scoring()
+
+    def load_from_checkpoint(self, checkpoint: Checkpoint) -> None:
+        """Have `val` or `test` score a checkpoint that has been read already."""
+        self._load_from = checkpoint
+
+    def load_checkpoint(self, filename: str | Checkpoint, *_: Any, **__: Any) -> dict[str, Any]:
         """Load weights that must match the model exactly, without running code from the file."""
-        checkpoint = read_checkpoint(locate(filename))
-        self._load_exactly(checkpoint, str(filename))
-        return checkpoint
+        checkpoint = read_source(filename)
+        self.call_hook("after_load_checkpoint", checkpoint=checkpoint.content)
+        matching.load_exactly(self._bare_model(), checkpoint.weights, str(checkpoint.path))
+        self.provenance, self._weights_summary = checkpoint.provenance, str(checkpoint.path)
+        # Other libraries vary in how they spell the names of classes.
+        self._loaded_classes = checkpoint.classes if checkpoint.format else []
+        self._has_loaded = True
+        return checkpoint.content
 
     def resume(self, filename: str, *_: Any, **__: Any) -> None:
-        """Have `train` continue from this checkpoint."""
-        self.cfg.resume_from = str(filename)
+        """Load this checkpoint's weights now, and have `train` continue from it."""
+        self.load_checkpoint(checkpoint := read_source(filename))
+        self.cfg.resume_from = str(checkpoint.path)
+        self._follow_run(checkpoint)
+        if self._train_loop is not None:
+            self.train_loop._epoch, self.train_loop._iter = checkpoint.epoch, checkpoint.step
 
     @dist.master_only
-    def save_checkpoint(self, out_dir: str, filename: str, *args: Any, **options: Any) -> None:
-        state = self._bare_model().state_dict()
-        for key, tensor in state.items():
-            # Some attention masks are infinite by design, but nothing is ever meant to be NaN.
-            if torch.is_tensor(tensor) and tensor.isnan().any():
-                raise UserError(
-                    f"{key} is NaN after step {self.iter + 1}, so {filename} was not saved. "
-                    f"Earlier checkpoints are intact. {divergence_advice(self.optim_wrapper)}"
-                )
-        with replacing(Path(out_dir, filename)) as partial:
-            super().save_checkpoint(out_dir, partial.name, *args, **options)
+    def save_checkpoint(
+        self,
+        out_dir: str,
+        filename: str,
+        file_client_args: None = None,
+        save_optimizer: bool = True,
+        save_param_scheduler: bool = True,
+        meta: dict[str, Any] | None = None,
+        by_epoch: bool = True,
+        backend_args: None = None,
+    ) -> None:
+        """As mmengine's, but to a local folder only."""
+        epoch, step = (self.epoch + 1, self.iter) if by_epoch else (self.epoch, self.iter + 1)
+        meta, path = {"epoch": epoch, "iter": step, **(meta or {})}, Path(out_dir, filename)
+        parts = save_optimizer, save_param_scheduler
+        saving.save_run(self, self._bare_model(), self.provenance, path, meta, *parts)
 
     def _init_model_weights(self) -> None:
+        if self._has_loaded:
+            return
         model = self._bare_model()
-        if self._resumed or self._load_from or self._has_loaded:
+        if self._resumed or self._load_from:
             matching.forget_pretrained(model)
         with banner.file_only(self.logger):
-            self._pretrained_accounts = matching.initialise(model, self._may_start_afresh())
+            summaries = matching.initialise(model, self._may_start_afresh())
+        self._weights_summary = ", ".join(summaries) or "random"
+        self.provenance = matching.pretrained_provenance(model)
         for tensor in model.state_dict().values():
             dist.broadcast(tensor)
 
@@ -217,69 +252,100 @@ class Runner(upstream.Runner):
             settings = {} if options is True else options
             acceleration.compile_for_training(self._bare_model(), **settings)
 
-    def _check_training_data(self) -> dict[str, str]:
+    def _find_resumed(self) -> None:
+        saver = next((x for x in self.hooks if isinstance(x, CheckpointHook)), None)
+        folder, templates = (saver.folder(self), saver.templates) if saver else (Path(), ())
+        named = self.cfg.pop("resume_from", None)
+        self._resumed = resuming.find_resumed(folder, templates, self._resume, named)
+        if self._resumed is not None:
+            self._follow_run(self._resumed)
+
+    def _follow_run(self, checkpoint: Checkpoint) -> None:
+        """Read and order the data as the checkpoint's run did."""
+        self._resume = True
+        loaders = {
+            "train_dataloader": self._train_dataloader,
+            "val_dataloader": self._val_dataloader,
+        }
+        for cfg in (self.cfg, {name: x for name, x in loaders.items() if isinstance(x, dict)}):
+            inherit_data_settings(cfg, checkpoint)
+        if (seed := checkpoint.training_state.seed) is not None:
+            self._randomness_cfg = {**self._randomness_cfg, "seed": seed}
+            self.set_randomness(**self._randomness_cfg)
+
+    def _training_subsets(self) -> dict[str, Any]:
         subsets = {"train": self.train_dataloader.dataset}
         if self._val_loop is not None:
-            train, val = (self._classes(x) for x in (self.train_dataloader, self.val_dataloader))
+            train, val = (_classes(x) for x in (self.train_dataloader, self.val_dataloader))
             require_same_classes(train, val, "The training data", "the validation data")
             subsets["val"] = self.val_dataloader.dataset
-        return require_sound_data(subsets, self.cfg.get("data_check"))
+        return subsets
+
+    def _own_training_set(self) -> TrainingSet | UnreadSet:
+        if self._report is not None and "train" in self._report.contents:
+            return self._report.contents["train"].as_training_set()
+        dataset = self.train_dataloader.dataset
+        return UnreadSet(self.cfg.pretty_text, FORMAT_VERSION, len(dataset), split_number(dataset))
 
     def _start_training(self) -> None:
-        facts = banner.describe_training(self, self._batch_account) | self._data_account
-        if self._resumed:
-            (path, checkpoint), self._resumed = self._resumed, None
-            changed = restore_training_state(self, checkpoint, str(path))
-            self._load_exactly(checkpoint, str(path))
-            facts["weights"] = f"resumed from {path}, after step {self.iter}"
-            if changed:
-                facts["weights"] += f"; following the edited {' and '.join(changed)}"
-        elif self._load_from:
-            checkpoint = read_checkpoint(locate(self._load_from))
-            self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
-            facts["weights"] = matching.load_for_fine_tuning(
-                self._bare_model(),
-                checkpoint["state_dict"],
-                str(self._load_from),
-                self._may_start_afresh(),
+        facts = banner.training_summary(self, self._batch_summary)
+        own, source = self._own_training_set(), self._weights_summary
+        if resumed := self._resumed:
+            source, self._resumed = str(resumed.path), None
+            changed = resuming.restore_training_state(self, resumed)
+            resuming.require_same_data(resumed, self.train_dataloader.dataset, own)
+            self.load_checkpoint(resumed)
+            require_same_classes(
+                self._loaded_classes, _classes(self.train_dataloader), source, "the data"
             )
-        else:
-            facts["weights"] = ", ".join(self._pretrained_accounts) or "random"
+            self._weights_summary = f"resumed from {source}, after step {self.iter}"
+            if changed:
+                self._weights_summary += f"; following the edited {' and '.join(changed)}"
+            *ancestors, recorded = self.provenance.sets or [own]
+            self.provenance = Provenance(tuple(ancestors))
+            own = own if isinstance(own, TrainingSet) else recorded
+        elif self._load_from and not self._has_loaded:
+            source = self._start_from(read_source(self._load_from))
+        remark = ""
+        if self._val_loop is not None:
+            dataset = self.val_dataloader.dataset
+            remark = require_unseen_data(dataset, self.provenance, source, self.cfg)
+        self.provenance, self._has_loaded = self.provenance.then(own), True
+
+        facts |= {**check_summary(self._report, remark), "weights": self._weights_summary}
         if self._resume and not self.iter:
             facts["resume"] = "the work folder holds no checkpoint, so this run starts afresh"
-        self._has_loaded = True
-        super().dump_config()
+        if dist.is_main_process():
+            saving.save_config(self)
         banner.announce(self, "Training", facts)
 
-    def _load_exactly(self, checkpoint: dict[str, Any], source: str) -> None:
-        if "mmtex_format" in checkpoint["meta"]:  # Others' class names vary in their spelling.
-            loops = (self._train_loop, self._test_loop, self._val_loop)
-            stored = class_names(checkpoint["meta"].get("dataset_meta"))
-            for loader in (loop.dataloader for loop in loops if hasattr(loop, "dataloader")):
-                require_same_classes(stored, self._classes(loader), source, "the data")
-        self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
-        matching.load_exactly(self._bare_model(), checkpoint["state_dict"], source)
-        self._has_loaded = True
+    def _start_from(self, checkpoint: Checkpoint) -> str:
+        self.call_hook("after_load_checkpoint", checkpoint=checkpoint.content)
+        source, self.provenance = str(self._load_from), checkpoint.provenance
+        self._weights_summary = matching.load_for_fine_tuning(
+            self._bare_model(), checkpoint.weights, source, self._may_start_afresh()
+        )
+        return source
 
-    def _find_resumed(self) -> None:
-        """Pick the checkpoint to continue, or make sure that there is none to overwrite."""
-        savers = [hook for hook in self.hooks if isinstance(hook, CheckpointHook)]
-        latest = latest_checkpoint(savers[0].folder(self), savers[0].templates) if savers else None
-        named = self.cfg.pop("resume_from", None)
-        path = locate(named) if named else latest if self._resume else None
-        if latest and not (path and path.exists() and path.samefile(latest)):
-            raise UserError(
-                f"{latest.parent} holds a run that has reached {latest.name}. Continue it with "
-                "--resume, or choose another --work-dir: mmtex does not overwrite checkpoints."
-            )
-        if len(set(dist.all_gather_object(path is None))) > 1:
-            raise UserError(f"Only some ranks see a checkpoint: {self.work_dir} must be shared.")
-        if path is not None:
-            checkpoint = read_checkpoint(path)
-            self._resume, self._resumed = True, (path, checkpoint)
-            if (seed := checkpoint["meta"].get("seed")) is not None:  # It orders the data.
-                self._randomness_cfg = {**self._randomness_cfg, "seed": seed}
-                self.set_randomness(**self._randomness_cfg)
+    def _load_for_scoring(self) -> None:
+        source = self._load_from
+        if self._resume:
+            source = self.cfg.get("resume_from") or source or self.work_dir
+        if source and not self._has_loaded:
+            self.load_checkpoint(source)
+
+    def _start_scoring(self, title: str, loader: DataLoader) -> None:
+        self._load_for_scoring()
+        source = self._weights_summary
+        require_same_classes(self._loaded_classes, _classes(loader), source, "the data")
+        report = require_sound_data({"test": loader.dataset}, self.cfg)
+        remark = require_unseen_data(loader.dataset, self.provenance, source, self.cfg)
+        facts = {
+            "device": banner.device_summary(self),
+            "data": banner.data_summary(loader.dataset),
+            "weights": source,
+        }
+        banner.announce(self, title, facts | check_summary(report, remark))
 
     @contextmanager
     def _holding_work_dir(self) -> Iterator[None]:
@@ -314,6 +380,6 @@ class Runner(upstream.Runner):
     def _may_start_afresh(self) -> list[str]:
         return self.cfg.get("may_start_afresh", [])
 
-    @staticmethod
-    def _classes(loader: Any) -> list[str]:
-        return class_names(getattr(loader.dataset, "metainfo", None))
+
+def _classes(loader: DataLoader) -> list[str]:
+    return class_names(getattr(loader.dataset, "metainfo", None))

@@ -9,8 +9,9 @@ from mmengine import dist
 from mmengine.config import Config
 from mmengine.registry import RUNNERS
 
-from mmtex.checkpoints.checkpoint import latest_checkpoint
+from mmtex.checkpoints.work_folder import latest_checkpoint
 from mmtex.config.loading import config_name
+from mmtex.datasets.wrappers import samples_of
 
 
 def default_work_dir(cfg: Config, fresh: bool) -> Path:
@@ -35,7 +36,7 @@ def build_runner(cfg: Config) -> Any:
 
 def image_names(dataset: Any) -> list[str]:
     """Its files, named so that a moved copy has the same."""
-    paths = [dataset.get_data_info(index)["img_path"] for index in range(len(dataset))]
+    paths = [sample["img_path"] for sample in samples_of(dataset)]
     root = os.path.commonpath(paths)
     return [os.path.relpath(path, root) for path in paths]
 

@@ -1,6 +1,7 @@
 """Reading a confusion matrix, whose rows are the truth and whose columns are the prediction."""
 
 import numpy as np
+import torch
 
 
 def confusion_matrix(truth: np.ndarray, prediction: np.ndarray, classes: int) -> np.ndarray:
@@ -10,11 +11,21 @@ def confusion_matrix(truth: np.ndarray, prediction: np.ndarray, classes: int) ->
     return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
 
 
-def class_scores(confusion: np.ndarray, overlap: bool = False) -> np.ndarray:
-    """Each class's recall, or its intersection over union, in percent. NaN if it never occurs."""
-    hits = confusion.diagonal()
-    totals = confusion.sum(1) + (confusion.sum(0) - hits) * overlap
+def class_accuracies(confusion: np.ndarray) -> np.ndarray:
+    """Each class's recall, in percent. NaN if it never occurs."""
+    hits, totals = confusion.diagonal(), confusion.sum(1)
     return np.divide(100 * hits, totals, out=np.full(len(hits), np.nan), where=totals > 0)
+
+
+def class_ious(confusion: np.ndarray) -> np.ndarray:
+    """Each class's intersection over union in percent, by the metric that scores training."""
+    from mmseg.evaluation import IoUMetric  # Classifiers run without mmseg.
+
+    counts = torch.from_numpy(confusion).double()
+    hits, predicted, true = counts.diagonal(), counts.sum(0), counts.sum(1)
+    return (
+        100 * IoUMetric.total_area_to_metrics(hits, predicted + true - hits, predicted, true)["IoU"]
+    )
 
 
 def most_confused(confusion: np.ndarray, count: int) -> list[tuple[int, int, int]]:

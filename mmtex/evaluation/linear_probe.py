@@ -1,6 +1,5 @@
 """A linear classifier on fixed features, and an honest estimate of its accuracy."""
 
-import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,8 +7,9 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from sklearn.linear_model import RidgeCV
-from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.utils.class_weight import compute_sample_weight
+
+from mmtex.datasets.splits import fold_count, grouped_folds
 
 PENALTIES = np.logspace(-2, 1, 7)  # For features whose variances sum to 1.
 # The share of each of the last four stages: objects need the last alone, fine textures all.
@@ -22,19 +22,6 @@ class Linear(NamedTuple):
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         return features @ self.weight.T + self.bias
-
-
-def grouped_folds(labels: np.ndarray, groups: np.ndarray, count: int, seed: int = 0) -> np.ndarray:
-    """A fold for each sample, with classes spread evenly and each group whole."""
-    folds = np.empty_like(labels)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")
-        # In scikit-learn 1.7, its own shuffling loses the stratification.
-        shuffled = np.random.default_rng(seed).permutation(groups.max() + 1)[groups]
-        splits = StratifiedGroupKFold(count).split(labels, labels, shuffled)
-        for fold, (_, held_out) in enumerate(splits):
-            folds[held_out] = fold
-    return folds
 
 
 def fit_linear(
@@ -115,9 +102,10 @@ def calibrating_gain(scores: np.ndarray, labels: np.ndarray) -> float:
 def _leaving_out(labels: np.ndarray, groups: np.ndarray) -> dict[str, object]:
     """One sample at a time has a closed form. With few copies that is near enough to groups."""
     distinct = len(np.unique(groups))
-    count = min(3, distinct, np.bincount(labels).max())
+    count = fold_count(labels.tolist(), groups.tolist(), 3)
     if distinct > 0.9 * len(groups) or count < 2:
         return {}
-    folds = grouped_folds(labels, groups, count)
+    samples = [(str(group), label) for group, label in zip(groups, labels.tolist(), strict=True)]
+    folds = grouped_folds(samples, groups.tolist(), count)
     splits = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
     return {"cv": splits, "scoring": "neg_mean_squared_error"}

@@ -9,12 +9,9 @@ from mmengine.config import Config
 from mmengine.registry import MODELS, DefaultScope
 
 from mmtex.checkpoints import matching
-from mmtex.config.loading import (
-    set_backbone_weights,
-)
+from mmtex.config.loading import set_backbone_weights
 from mmtex.datasets.io.images import read_image
 from mmtex.devices import choose_device
-from mmtex.engine.allocator import keep_freed_memory
 from mmtex.inference.batching import classify, load_ahead
 from mmtex.inference.mode import inferring
 from mmtex.inference.stored_model import StoredModel
@@ -34,7 +31,6 @@ def frozen_model(
     with DefaultScope.overwrite_default_scope(cfg.default_scope):
         module = MODELS.build(cfg.model)
     matching.initialise(module.backbone)
-    keep_freed_memory()
     return StoredModel(module.to(choose_device(device)).eval(), cfg, classes, None, path)
 
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-import logging
 import warnings
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -14,10 +13,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mmtex import __version__
-from mmtex.checkpoints.checkpoint import plain
+from mmtex.checkpoints.unpickling import plain
 from mmtex.errors import UserError
 from mmtex.inference.stored_model import StoredModel
 from mmtex.ops import use_backend
+from mmtex.progress import quiet_loggers
 
 
 def checked_graph(stored: StoredModel, size: Sequence[int]) -> bytes:
@@ -74,11 +74,10 @@ def _traced(network: nn.Module, images: Tensor, output: str) -> Any:
     import onnx
 
     names: dict[str, Any] = {"input_names": ["image"], "output_names": [output]}
-    for name in ("torch.onnx", "onnxscript", "onnx_ir"):
-        logging.getLogger(name).setLevel(logging.ERROR)
     # ONNX has none of the ops, so the graph holds their literal forms.
     with (
         use_backend("literal"),
+        quiet_loggers("torch.onnx", "onnxscript", "onnx_ir"),
         torch.no_grad(),
         warnings.catch_warnings(),
         redirect_stdout(io.StringIO()),
@@ -96,7 +95,12 @@ def _traced(network: nn.Module, images: Tensor, output: str) -> Any:
         # From opset 17 on it writes an invalid node for a layer norm without weights.
         file: Any = io.BytesIO()
         axes = {name: {0: "batch"} for name in ("image", output)}
-        torch.onnx.export(network, (images,), file, dynamic_axes=axes, opset_version=16, **names)
+        try:
+            torch.onnx.export(
+                network, (images,), file, dynamic_axes=axes, opset_version=16, **names
+            )
+        finally:
+            torch.onnx.unregister_custom_op_symbolic("aten::mT", 16)
         return onnx.load_from_string(file.getvalue())
 
 

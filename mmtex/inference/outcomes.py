@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from mmengine.dataset import pseudo_collate
 
-from mmtex.evaluation.confusion import class_scores, confusion_matrix
+from mmtex.evaluation.confusion import class_accuracies, class_ious, confusion_matrix
 from mmtex.inference.batching import classify, load_ahead
 from mmtex.progress import progress_bars
 
@@ -38,7 +38,7 @@ class Outcomes:
 
     @property
     def class_scores(self) -> np.ndarray:
-        return class_scores(self.confusion, overlap=self.CLASS_SCORE == "IoU")
+        return (class_ious if self.CLASS_SCORE == "IoU" else class_accuracies)(self.confusion)
 
     @property
     def accuracy(self) -> float:

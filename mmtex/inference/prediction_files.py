@@ -18,6 +18,7 @@ from mmtex.datasets.io.folders import IMAGE_SUFFIXES
 from mmtex.datasets.overlays import overlay_with_legend
 from mmtex.errors import UserError
 from mmtex.inference.stored_model import StoredModel
+from mmtex.outputs import is_inside
 
 TABLE, UNFINISHED = "predictions.csv", "predictions.unfinished.csv"
 _HEADERS = {False: ("path", "label", "score"), True: ("path", "mask", "overlay")}
@@ -28,7 +29,7 @@ def prediction_writer(
     model: StoredModel, out: Path, inputs: Sequence[Path], overwrite: bool
 ) -> Iterator[Callable[[Any, np.ndarray | None], None]]:
     """Give a function that writes one prediction. The table gets its name when it is whole."""
-    _require_own_folder(out, model, overwrite)
+    _require_own_folder(out, model, inputs, overwrite)
     folders = [os.path.abspath(x if x.is_dir() else x.parent) for x in inputs]  # noqa: PTH100
     root = os.path.commonpath(folders) if folders else ""
     _names_in.cache_clear()
@@ -63,16 +64,26 @@ def _class_list(model: StoredModel) -> str:
     return "\n".join([*model.classes, ""])
 
 
-def _require_own_folder(out: Path, model: StoredModel, overwrite: bool) -> None:
+def _require_own_folder(
+    out: Path, model: StoredModel, inputs: Sequence[Path], overwrite: bool
+) -> None:
     """Earlier predictions are replaced on request. Anything else, such as true masks, never is."""
-    table, classes, theirs = out / TABLE, out / "masks" / "classes.txt", []
+    table, classes = out / TABLE, out / "masks" / "classes.txt"
+    folders = [out / name for name in ("masks", "overlays") if model.segments]
+    for given in inputs:
+        if any(is_inside(given, folder) for folder in folders):
+            raise UserError(
+                f"{given} is an input, and lies where predictions go. Choose another --out."
+            )
+    foreign = [] if classes.exists() else [folder for folder in folders if folder.exists()]
     if table.is_file():
         with table.open(errors="replace") as file:
-            theirs = [table] * (tuple(file.readline().strip().split(",")) not in _HEADERS.values())
-    if model.segments and not classes.exists():
-        theirs += [out / name for name in ("masks", "overlays") if (out / name).exists()]
-    if theirs:
-        raise UserError(f"{theirs[0]} was not written by mmtex predict. Choose another --out.")
+            if tuple(file.readline().strip().split(",")) not in _HEADERS.values():
+                foreign.append(table)
+    elif classes.exists() and not (out / UNFINISHED).exists():
+        foreign.append(classes.parent)  # True masks may have a list of classes beside them too.
+    if foreign:
+        raise UserError(f"{foreign[0]} was not written by mmtex predict. Choose another --out.")
     if not overwrite and (table.exists() or (out / UNFINISHED).exists() or classes.exists()):
         raise UserError(f"{out} holds predictions. Choose another --out, or pass --overwrite.")
     if model.segments and classes.exists() and classes.read_text("utf-8") != _class_list(model):

@@ -47,7 +47,7 @@ def replace_sync_batch_norms(model: nn.Module) -> nn.Module:
     for module in model.modules():
         # mmcv builds a subclass. One with a forward pass of its own is left alone.
         if type(module).forward is nn.SyncBatchNorm.forward:
-            module.__class__ = SyncBatchNorm  # type: ignore[assignment]
+            module.__class__ = SyncBatchNorm
     return model
 
 

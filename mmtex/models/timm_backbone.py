@@ -1,12 +1,10 @@
 """Any timm model as a backbone."""
 
-import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
 from types import MappingProxyType
 from typing import Any
-from unittest.mock import patch
 
 import timm
 import torch
@@ -15,9 +13,9 @@ from mmengine.model import BaseModule
 from torch import Tensor, nn
 from torch.nn.modules.module import register_module_parameter_registration_hook
 
-from mmtex.checkpoints.checkpoint import read_checkpoint
-from mmtex.checkpoints.sources import CHECKED, locate
+from mmtex.checkpoints.sources import CHECKED, read_source
 from mmtex.errors import UserError
+from mmtex.progress import quiet_loggers
 
 _OWN_WEIGHTS = MappingProxyType({"type": "Pretrained"})
 
@@ -107,7 +105,7 @@ class TimmBackbone(BaseModule):
 
     def _converted(self, source: str) -> dict[str, Tensor]:
         """The weights under this net's keys. timm knows each family's renamings and resizings."""
-        overlay = {"state_dict": read_checkpoint(locate(source))["state_dict"]}
+        overlay = {"state_dict": read_source(source).weights}
         try:
             with _watching_loads() as loaded:
                 net = timm.create_model(
@@ -137,8 +135,7 @@ def _watching_loads() -> Iterator[set[Tensor]]:
 
         module._register_load_state_dict_pre_hook(note)
 
-    logger = logging.getLogger("timm.models._builder")
-    with register_module_parameter_registration_hook(watch), patch.object(logger, "disabled", True):
+    with register_module_parameter_registration_hook(watch), quiet_loggers("timm.models._builder"):
         yield loaded
 
 

@@ -54,7 +54,9 @@ def test_it_pairs_configs_and_picks_up_where_it_stopped(classifier, capsys):
 
 
 def test_configs_with_other_test_images_are_not_paired(classifier):
-    other = child(classifier, "other.py", "test_dataloader = dict(dataset=dict(seed=5))")
+    other = child(
+        classifier, "other.py", "train_dataloader = test_dataloader = dict(dataset=dict(seed=5))"
+    )
     with pytest.raises(UserError, match="different images in split 1"):
         crossval(classifier, other)
     assert not Path("work_dirs").exists()
@@ -71,5 +73,5 @@ def test_a_model_is_tested_on_the_split_that_it_was_trained_for(
 ):
     assert test(classifier, trained_classifier.checkpoint) == trained_classifier.metrics
     assert "split 2 of 10" in capsys.readouterr().out
-    with pytest.raises(UserError, match="trained on split 2, whose training images include"):
+    with pytest.raises(UserError, match="trained on 3 of these 3 images.*--split"):
         test(classifier, trained_classifier.checkpoint, split=1)

@@ -40,7 +40,9 @@ def test_a_fitted_model():
     for photograph in PHOTOGRAPHS:
         (folder := Path("set", photograph.__name__)).mkdir(parents=True)
         for cut in range(5):
-            Image.fromarray(photograph()[cut::8, cut::8]).save(folder / f"{cut}.png")
+            Image.fromarray(photograph()[40 * cut :, 50 * cut :][:64, :64]).save(
+                folder / f"{cut}.png"
+            )
     fit("set", "model.pth", backbone="test_convnext", backbone_weights="none")
     assert_onnx_predicts_the_same("model.pth")
 

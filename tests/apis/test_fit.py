@@ -59,9 +59,9 @@ def test_shots_of_one_object_do_not_flatter_the_score():
     for number in range(24):  # The classes mean nothing, but each object is easy to recognise.
         folder = Path("set", "ab"[number % 2], f"object{number}")
         folder.mkdir(parents=True)
-        look = np.kron(rng.integers(200, size=(2, 2, 3)), np.ones((16, 16, 1)))
+        look = np.kron(rng.integers(200, size=(1, 1, 3)), np.ones((32, 32, 1)))
         for shot in range(3):
-            pixels = look + rng.integers(4, size=look.shape)
+            pixels = look + rng.integers(40, size=look.shape)
             Image.fromarray(pixels.astype(np.uint8)).save(folder / f"{shot}.png")
     scores = [
         fit("set", "model.pth", groups=groups, quick=True, overwrite=True, **SMALL).accuracy.mean
@@ -92,7 +92,7 @@ def test_a_fitted_model_trains_further_and_is_not_tested_on_its_own_images():
     with pytest.raises(UserError, match="fitted on every image"):
         test("model.pth", "model.pth")
     shutil.copytree("set", "moved/test")
-    with pytest.raises(UserError, match="was fitted on the image moved/test/a/0.png"):
+    with pytest.raises(UserError, match="trained on 10 of these 10.*moved/test/a/0.png"):
         test("model.pth", "model.pth", data_root="moved")
 
 

@@ -1,6 +1,5 @@
 """The custom configs and the data check, through the commands."""
 
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -35,11 +34,12 @@ def test_a_classifier_takes_its_classes_from_the_data_and_keeps_them():
     assert score("set") == result.metrics
     scores = []
     for name in ("a", "c", "it's b"):  # One image under each name: exactly one is its prediction.
-        write_classes(Path(name, "test"), {name: 1})
+        write_classes(Path(name, "test"), {name: 1}, seed=1)
         scores.append(score(name)["accuracy/top1"])
     assert sorted(scores) == [0, 0, 100]
-    shutil.copy("a/test/a/0.png", "set/a/new.png")
-    with pytest.raises(UserError, match="held-out fifth is not known"):
+    for number in range(5):  # These change the folds.
+        Path(f"set/a/{number}.png").rename(f"set/a/{(number + 1) % 5}.PNG")
+    with pytest.raises(UserError, match="was trained on"):
         score("set")
 
 
@@ -99,7 +99,7 @@ def test_an_empty_class_is_listed():
     write_classes(Path("set"), {"a": 5, "b": 5, "empty": 0})
     report = check_data("classification", data_root="set")
     assert report.counts == {"train": [4, 4, 0], "val": [1, 1, 0]} and not report.faults
-    assert "train data has no image of 1 classes: empty" in report.flaws[0]
+    assert "train data has no image of 1 class: empty" in report.warnings[0]
 
 
 def test_mmsegs_own_data_set_of_0_and_255_is_refused(segmenter, pairs):

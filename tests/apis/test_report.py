@@ -33,7 +33,8 @@ def test_two_segmenters_are_compared_and_a_new_report_replaces_the_old(segmenter
     found = [scores["mIoU"] for scores in result.scores.values()]
     assert found == pytest.approx([trained.metrics["mIoU"], plain.metrics["mIoU"]], abs=0.01)
     assert {"truth", "plain", "dark"} <= set(figures("out")["where-the-runs-differ"])
-    assert main(["report", "plain", "--out", "out", "--limit", "1"]) == 0
+    assert main(["report", "plain", "--out", "out", "--limit", "1"]) == 1
+    assert main(["report", "plain", "--out", "out", "--limit", "1", "--overwrite"]) == 0
     assert not {"where-the-runs-differ", "directional-primitives"} & figures("out").keys()
     assert "a random 1 of 3 images" in result.page.read_text()
 

@@ -42,7 +42,7 @@ def test_a_trained_model_makes_another_image_for_each_seed(trained_classifier):
 @pytest.mark.parametrize(
     "words, message",
     [
-        (["--out", "brick.png"], "--overwrite"),
+        (["--out", "brick.png"], "is an input"),
         (["--out", "new.txt"], "must end like an image"),
         (["--out", "new.png", "--size", "8"], "--size at least 32"),
     ],

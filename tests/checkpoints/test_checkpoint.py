@@ -3,11 +3,16 @@ import os
 import numpy as np
 import pytest
 import torch
+from mmengine import Config
 from mmengine.logging import HistoryBuffer
+from toy_runs import zero_the_middle
 
-from mmtex.checkpoints.checkpoint import latest_checkpoint, read_checkpoint
+from mmtex.checkpoints.checkpoint import Checkpoint
+from mmtex.checkpoints.provenance import Provenance, TrainingSet
 from mmtex.checkpoints.sources import read_pretrained
+from mmtex.checkpoints.work_folder import latest_checkpoint
 from mmtex.errors import UserError
+from mmtex.fingerprints import fingerprint
 
 WEIGHTS = {"w": torch.arange(3.0), "half": torch.ones(2, dtype=torch.bfloat16)}
 
@@ -21,7 +26,7 @@ class MakesAFolder:
 def test_reading_runs_no_code(tmp_path, zipped):
     content = {"state_dict": WEIGHTS, "meta": {"note": MakesAFolder()}}
     torch.save(content, "a.pth", _use_new_zipfile_serialization=zipped)
-    torch.testing.assert_close(read_checkpoint(tmp_path / "a.pth")["state_dict"], WEIGHTS)
+    torch.testing.assert_close(Checkpoint.read(tmp_path / "a.pth").weights, WEIGHTS)
     assert not (tmp_path / "ran").exists()
     torch.load("a.pth", weights_only=False)
     assert (tmp_path / "ran").exists()
@@ -39,7 +44,7 @@ def test_a_download_runs_no_code(tmp_path, served, monkeypatch):
 def test_mmengines_own_checkpoints_open(tmp_path):
     hub = {"log_scalars": {"loss": HistoryBuffer([1.0], [1])}, "best": np.float64(3)}
     torch.save({"state_dict": WEIGHTS, "message_hub": hub, "meta": {"iter": 7}}, "a.pth")
-    assert read_checkpoint(tmp_path / "a.pth")["meta"]["iter"] == 7
+    assert Checkpoint.read(tmp_path / "a.pth").step == 7
 
 
 def cut_short(path):
@@ -66,7 +71,7 @@ def cut_short(path):
 def test_other_files_are_named_with_the_reason(tmp_path, write, message):
     write(tmp_path / "a.pth")
     with pytest.raises(UserError, match=rf"a\.pth.*{message}"):
-        read_checkpoint(tmp_path / "a.pth")
+        Checkpoint.read(tmp_path / "a.pth")
 
 
 def test_the_latest_is_the_most_advanced(tmp_path):
@@ -74,3 +79,32 @@ def test_the_latest_is_the_most_advanced(tmp_path):
         torch.save({"state_dict": WEIGHTS, "meta": {"epoch": epoch, "iter": step}}, f"{name}.pth")
     (tmp_path / ".epoch_11.pth.partial").touch()
     assert latest_checkpoint(tmp_path).name == "epoch_10.pth"
+
+
+def test_zeroed_bytes_are_caught_by_the_checksum(tmp_path):
+    torch.save({"w": torch.randn(20_000)}, path := tmp_path / "a.pth")
+    zero_the_middle(path)
+    assert torch.load(path)["w"].eq(0).sum() > 4000  # torch itself sees nothing wrong.
+    with pytest.raises(UserError, match="a.pth is damaged.*fails its checksum"):
+        Checkpoint.read(path)
+
+
+def test_a_page_in_place_of_weights_is_never_cached(tmp_path, served, monkeypatch):
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path / "torch"))
+    (served.folder / "a.pth").write_text("<html>Sign in</html>")
+    with pytest.raises(UserError, match="not a checkpoint, and was not kept"):
+        read_pretrained(f"{served.url}/a.pth")
+    assert not list(tmp_path.glob("torch/**/*.pth"))
+    torch.save(WEIGHTS, served.folder / "a.pth")
+    torch.testing.assert_close(read_pretrained(f"{served.url}/a.pth")["state_dict"], WEIGHTS)
+
+
+def test_the_provenance_of_ade20k_takes_under_two_megabytes(tmp_path):
+    images = np.random.default_rng(0).integers(256, size=(20210, 72), dtype=np.uint8)
+    assert len(fingerprint(np.zeros((9, 9, 3), np.uint8))) == images.shape[1]
+    provenance = Provenance().then(TrainingSet(images, "a")).then(TrainingSet(images, "a"))
+    Checkpoint.of(
+        path := tmp_path / "a.pth", torch.nn.Linear(1, 1), Config(), {}, provenance
+    ).write()
+    assert path.stat().st_size < 2e6
+    assert np.array_equal(Checkpoint.read(path).provenance.sets[0].images, images)

@@ -86,3 +86,9 @@ def test_a_shorter_run_keeps_the_shape_of_its_schedule(by_epoch):
 def test_a_warm_up_too_short_to_end_is_dropped():
     set_length(cfg := warm_then_step(False), 5, by_epoch=False)
     assert list(rates(cfg, 5)) == pytest.approx([1, 1, 1, 0.1, 0.1])
+
+
+def test_a_stock_config_whose_auto_scale_lr_is_off_keeps_its_rate():
+    cfg = load_config("mmpretrain::resnet/resnet18_8xb32_in1k.py")
+    adapt_to_batch(cfg, 1)
+    assert cfg.auto_scale_lr.base_batch_size == 256 and cfg.optim_wrapper.optimizer.lr == 0.1

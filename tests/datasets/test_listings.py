@@ -1,12 +1,9 @@
-import random
-from collections import Counter
 from pathlib import Path
 
 import pytest
 from toy_runs import write_classes
 
 from mmtex import datasets
-from mmtex.datasets.splits import stratified_folds
 from mmtex.errors import UserError
 
 
@@ -16,24 +13,6 @@ def contents(data):
         Path(x["img_path"]).relative_to(data.root).as_posix(): data.CLASSES[x["gt_label"]]
         for x in rows
     }
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_folds_are_even_and_ignore_the_order_of_the_files(seed):
-    rng = random.Random(seed)
-    samples = [(f"{label}/{i}", label) for label in range(4) for i in range(rng.randint(1, 30))]
-    shuffled = rng.sample(samples, len(samples))
-    folds, again = (
-        dict(zip(x, stratified_folds(x, 5, 0), strict=True)) for x in (samples, shuffled)
-    )
-    assert folds == again != dict(zip(samples, stratified_folds(samples, 5, 1), strict=True))
-    for label in range(4):
-        counts = Counter(fold for (_, own), fold in folds.items() if own == label)
-        assert max(counts.values()) - min(counts[fold] for fold in range(5)) <= 1
-
-
-def test_the_seeded_folds_never_change():
-    assert stratified_folds([(name, 0) for name in "abcdef"], 3, 0) == [2, 2, 1, 1, 0, 0]
 
 
 def test_dtd_has_ten_splits_and_trains_on_train_and_val():

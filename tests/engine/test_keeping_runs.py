@@ -3,7 +3,7 @@
 import errno
 from pathlib import Path
 
-import mmengine.runner.runner
+import mmengine
 import pytest
 import torch
 from filelock import FileLock
@@ -50,15 +50,15 @@ def test_a_folder_in_use_is_refused(segmenter, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("failing", ["iter_4", "best_aAcc_iter_4"])
 def test_a_full_disk_keeps_the_earlier_checkpoints(segmenter, monkeypatch, failing):
-    save = mmengine.runner.runner.save_checkpoint
+    write = Path.write_bytes
 
-    def fill_up(checkpoint, path, **options):
-        if Path(path).name.lstrip(".").startswith(failing):
-            Path(path).write_bytes(b"half")
+    def fill_up(path, content):
+        if path.name.lstrip(".").startswith(failing):
+            write(path, b"half")
             raise OSError(errno.ENOSPC, "No space left on device")
-        save(checkpoint, path, **options)
+        write(path, content)
 
-    monkeypatch.setattr(mmengine.runner.runner, "save_checkpoint", fill_up)
+    monkeypatch.setattr(Path, "write_bytes", fill_up)
     monkeypatch.setitem(mmengine.hooks.CheckpointHook.rule_map, "greater", lambda new, old: True)
     options = {"max_keep_ckpts": 1, "save_best": "aAcc"}
     options = {f"default_hooks.checkpoint.{key}": value for key, value in options.items()}

@@ -11,7 +11,7 @@ import pytest
 from torch.testing import assert_close
 from toy_runs import stored, train_in_child
 
-from mmtex.checkpoints.checkpoint import latest_checkpoint
+from mmtex.checkpoints.work_folder import latest_checkpoint
 
 pytestmark = pytest.mark.slow
 

@@ -1,15 +1,18 @@
 import os
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 import torch
 from mmengine.hooks import Hook
 from mmengine.registry import HOOKS, TRANSFORMS
+from PIL import Image
 from torch.testing import assert_close
-from toy_runs import stored
+from toy_runs import stored, zero_the_middle
 
 from mmtex.apis import load_config, train
+from mmtex.engine import Runner
 from mmtex.errors import Stopped, UserError
 
 LOADED, RATES = [], []
@@ -105,3 +108,38 @@ def test_weights_alone_cannot_be_resumed(segmenter, trained):
 def test_another_batch_size_cannot_be_resumed(segmenter, trained):
     with pytest.raises(UserError, match="images a step = 2, and this run has 4"):
         train(segmenter, resume=trained.checkpoint, work_dir="new", batch_size=4)
+
+
+def test_a_damaged_latest_checkpoint_offers_the_one_before(segmenter, trained):
+    shutil.copytree(trained.work_dir, "run")
+    zero_the_middle("run/iter_6.pth")
+    with pytest.raises(UserError, match=r"(?s)iter_6.pth is damaged.*--resume .*run/iter_4.pth"):
+        train(segmenter, work_dir="run", resume=True)
+    with pytest.raises(UserError, match="has reached iter_6"):
+        train(segmenter, resume="run/iter_2.pth")
+    assert train(segmenter, resume="run/iter_4.pth").metrics == trained.metrics
+
+
+@pytest.mark.parametrize("kind", ["images", "masks"])
+def test_content_decides_whether_the_data_is_the_same(segmenter, trained, kind):
+    shutil.copytree(segmenter.parent / "data", "moved")
+    options = dict(data_root="moved", resume=trained.work_dir / "iter_4.pth", validate=False)
+    assert train(segmenter, work_dir="same", **options).checkpoint
+    image = Image.open(path := f"moved/{kind}/train/0.png")
+    image.putpixel((0, 0), 1)
+    image.save(path)
+    with pytest.raises(UserError, match="other images, labels or masks"):
+        train(segmenter, work_dir="changed", **options)
+
+
+def test_a_resumed_runner_validates_the_stored_weights(segmenter, trained):
+    runner = Runner.from_cfg(load_config(segmenter, cfg_options={"work_dir": "new"}))
+    runner.resume(str(trained.checkpoint))
+    assert runner.iter == 6 and runner.val() == trained.metrics
+
+
+def test_a_runs_own_config_resumes_it_unedited_and_is_left_as_it_is(trained, capsys):
+    shutil.copytree(trained.work_dir, "run")
+    text = Path("run/toy.py").read_text()
+    train("run/toy.py", work_dir="run", resume=True)
+    assert "edited" not in capsys.readouterr().out and Path("run/toy.py").read_text() == text

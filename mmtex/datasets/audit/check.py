@@ -1,14 +1,18 @@
 """Finding what is wrong with a data set before a run depends on it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from mmtex.datasets.audit.contents import Contents, contents_of, pipeline_step, reads_image_files
+from mmtex.datasets.audit.leaks import find_trained
 from mmtex.datasets.audit.survey import ImageFacts, MaskFacts, survey_images, survey_masks
 from mmtex.datasets.io import masks
+from mmtex.datasets.wrappers import leaf_datasets, samples_of
 from mmtex.errors import UserError
+from mmtex.wording import counted
 
 
 @dataclass
@@ -18,13 +22,15 @@ class DataReport:
         classes: Their names.
         counts: For each subset, how many images show each class.
         faults: What would stop a run, or make its score wrong.
-        flaws: What a run can live with: empty classes, and copies across a published split.
+        warnings: What a run can live with: empty classes, and copies across a published split.
+        contents: Each subset's images and labels, by content.
     """
 
     classes: Sequence[str] = ()
     counts: dict[str, list[int]] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
-    flaws: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    contents: dict[str, Contents] = field(default_factory=dict, compare=False, repr=False)
 
 
 def check_datasets(subsets: Mapping[str, Any], allow_duplicates: bool = False) -> DataReport:
@@ -33,86 +39,76 @@ def check_datasets(subsets: Mapping[str, Any], allow_duplicates: bool = False) -
     A data set that is not made of ordinary local image files is passed over.
     """
     report = DataReport()
-    trained: dict[str, str] = {}
-    for name, dataset in sorted(subsets.items(), key=lambda item: item[0] != "train"):
-        if not (parts := [part for part in _parts(dataset) if _reads_images(part)]):
-            continue
-        report.classes = report.classes or list(parts[0].metainfo.get("classes") or ())
-        counts = Counter[int]()
-        for part in parts:
-            samples = [part.get_data_info(index) for index in range(len(part))]
-            images = survey_images([sample["img_path"] for sample in samples])
-            report.faults += [image for image in images if isinstance(image, str)]
-            if not samples:
-                report.faults.append(f"The {name} data in {part.data_root} has no images.")
-            elif "seg_map_path" in samples[0]:
-                counts += _check_masks(part, samples, images, report)
-            elif isinstance(samples[0].get("gt_label"), int):
-                counts += _check_labels(samples, report)
-            official = allow_duplicates or getattr(part, "SOURCE", None)
-            copies = report.flaws if official else report.faults
-            for sample, image in zip(samples, images, strict=True):
-                if isinstance(image, str):
-                    continue
-                if name == "train":
-                    trained.setdefault(image.digest, sample["img_path"])
-                elif image.digest in trained:
-                    copies.append(
-                        _copy_message(sample["img_path"], trained[image.digest], official)
-                    )
-        report.counts[name] = [counts[label] for label in range(len(report.classes))]
+    for name, dataset in subsets.items():
+        _check_subset(name, dataset, report)
+    if "train" in report.contents:
+        for name in report.contents.keys() - {"train"}:
+            _check_copies(report.contents[name], report.contents["train"], allow_duplicates, report)
     _check_classes(report)
     return report
 
 
-def _copy_message(tested: str, trained: str, allowed: object) -> str:
-    advice = " Remove one, or set data_check.allow_duplicates=True." * (not allowed)
-    return f"{tested} is the training image {trained} again, which flatters the score.{advice}"
+def _check_subset(name: str, dataset: Any, report: DataReport) -> None:
+    parts = [part for part in leaf_datasets(dataset) if reads_image_files(part)]
+    if not parts:
+        return
+    report.classes = report.classes or list(parts[0].metainfo.get("classes") or ())
+    counts, paths, images, labels = Counter[int](), [], [], []
+    for part in parts:
+        samples = samples_of(part)
+        paths += [sample["img_path"] for sample in samples]
+        found = survey_images([sample["img_path"] for sample in samples])
+        images += found
+        report.faults += [image for image in found if isinstance(image, str)]
+        if not samples:
+            report.faults.append(f"The {name} data in {part.data_root} has no images.")
+        elif "seg_map_path" in samples[0]:
+            labels += _check_masks(part, samples, found, counts, report)
+        else:
+            labels += _check_labels(samples, counts, report)
+    report.counts[name] = [counts[label] for label in range(len(report.classes))]
+    report.contents[name] = contents_of(dataset, paths, images, labels)
 
 
-def _parts(dataset: Any) -> Iterator[Any]:
-    inner = getattr(dataset, "datasets", None) or [getattr(dataset, "dataset", None)]
-    if inner[0] is None:
-        yield dataset
-    else:
-        for item in inner:
-            yield from _parts(item)
+def _check_copies(tested: Contents, trained: Contents, allowed: bool, report: DataReport) -> None:
+    copies = find_trained(tested, trained.as_training_set())
+    for path, row in copies.pairs:
+        message = (
+            f"{path} is the training image {trained.paths[row]} again, which flatters the score."
+        )
+        if allowed or copies.published:
+            report.warnings.append(message)
+        else:
+            report.faults.append(f"{message} Remove one, or set data_check.allow_duplicates=True.")
 
 
-def _step(dataset: Any, name: str) -> Any:
-    steps = getattr(getattr(dataset, "pipeline", None), "transforms", ())
-    return next((step for step in steps if type(step).__name__ == name), None)
-
-
-def _reads_images(dataset: Any) -> bool:
-    reader = _step(dataset, "LoadImageFromFile")
-    if reader is None or getattr(reader, "backend_args", None):
-        return False
-    if getattr(reader, "color_type", "color") != "color":
-        return False
-    return not len(dataset) or "://" not in str(dataset.get_data_info(0).get("img_path", "://"))
-
-
-def _check_labels(samples: Sequence[dict[str, Any]], report: DataReport) -> Counter[int]:
+def _check_labels(
+    samples: Sequence[dict[str, Any]], counts: Counter[int], report: DataReport
+) -> list[str]:
+    """Count a classifier's labels, and return them as text."""
     for sample in samples:
-        if report.classes and not 0 <= sample["gt_label"] < len(report.classes):
-            report.faults.append(
-                f"{sample['img_path']} has the label {sample['gt_label']}, but the classes are 0 "
-                f"to {len(report.classes) - 1}. Mend the list or the classes."
-            )
-    return Counter(sample["gt_label"] for sample in samples)
+        if isinstance(label := sample.get("gt_label"), int):
+            counts[label] += 1
+            if report.classes and label not in range(len(report.classes)):
+                report.faults.append(
+                    f"{sample['img_path']} has the label {label}, but the classes are 0 to "
+                    f"{len(report.classes) - 1}. Correct the list, or add the class."
+                )
+    return [str(sample.get("gt_label")) for sample in samples]
 
 
 def _check_masks(
     dataset: Any,
     samples: Sequence[dict[str, Any]],
     images: Sequence[ImageFacts | str],
+    counts: Counter[int],
     report: DataReport,
-) -> Counter[int]:
-    first, classes, counts = samples[0], len(report.classes) or 255, Counter[int]()
+) -> list[str]:
+    """Count the classes in a segmenter's masks, and return each mask's digest."""
+    first, classes = samples[0], len(report.classes) or 255
     table = masks.label_table(first.get("reduce_zero_label", False), first.get("label_map"))
     found = survey_masks([x["seg_map_path"] for x in samples], classes, first.get("mask_palette"))
-    reader = _step(dataset, "LoadAnnotations")
+    reader = pipeline_step(dataset, "LoadAnnotations")
     is_stock = reader is not None and not type(reader).__module__.startswith("mmtex.")
     for sample, image, mask in zip(samples, images, found, strict=True):
         path = sample["seg_map_path"]
@@ -128,7 +124,7 @@ def _check_masks(
                 _check_fit(sample, image, mask, is_stock)
         except UserError as error:
             report.faults.append(str(error))
-    return counts
+    return ["" if isinstance(mask, str) else mask.digest for mask in found]
 
 
 def _check_fit(sample: dict[str, Any], image: ImageFacts, mask: MaskFacts, is_stock: bool) -> None:
@@ -147,13 +143,14 @@ def _check_classes(report: DataReport) -> None:
         return
     for name, counts in report.counts.items():
         empty = [label for label, count in zip(report.classes, counts, strict=True) if not count]
-        if name == "train" and len(counts) - len(empty) < 2 <= len(counts):
+        if name == "train" and empty and len(counts) - len(empty) < 2:
             report.faults.append(
                 f"The training data shows fewer than two classes: {', '.join(empty[:5])} never "
                 "occurs. If its masks hold 0 and 255, mmseg reads 255 as 'ignore': use "
                 "mmtex.SegmentationFolder, which reads it as the foreground."
             )
         elif empty:
-            report.flaws.append(
-                f"The {name} data has no image of {len(empty)} classes: {', '.join(empty)}."
+            report.warnings.append(
+                f"The {name} data has no image of {counted(len(empty), 'class')}: "
+                f"{', '.join(empty)}."
             )

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from platformdirs import user_cache_path
 
 from mmtex import __version__
@@ -19,6 +20,7 @@ from mmtex.cores import usable_cores
 from mmtex.datasets.io.images import read_oriented
 from mmtex.datasets.io.masks import Palette, read_mask, value_areas
 from mmtex.errors import UserError
+from mmtex.fingerprints import fingerprint, from_digest, stacked
 from mmtex.progress import progress_bars
 
 _WORTH_PROCESSES = 200  # Files. Fewer are read sooner than workers start.
@@ -28,7 +30,7 @@ _SAVE_INTERVAL = 20  # Seconds. A check that is killed continues from the last s
 class ImageFacts(NamedTuple):
     shape: Sequence[int]
     orientation: int
-    digest: str  # Of the pixels, so that a copy in another format has the same.
+    fingerprint: str  # In hexadecimal.
 
 
 class MaskFacts(NamedTuple):
@@ -36,12 +38,24 @@ class MaskFacts(NamedTuple):
     values: Sequence[int]
     mode: str
     turned: bool
+    digest: str
 
 
 def survey_images(paths: Sequence[str]) -> list[ImageFacts | str]:
     """What each image holds, or why it cannot be read."""
     found = _survey("images", _describe_image, paths)
     return [item if isinstance(item, str) else ImageFacts(*item) for item in found]
+
+
+def fingerprints_of(paths: Sequence[str]) -> np.ndarray:
+    """One row for each image. An unreadable one, which the data check names, matches no other."""
+    rows = [
+        from_digest(hashlib.sha256(os.fsencode(facts)).digest())
+        if isinstance(facts, str)
+        else bytes.fromhex(facts.fingerprint)
+        for facts in survey_images(paths)
+    ]
+    return stacked(rows)
 
 
 def survey_masks(
@@ -54,14 +68,13 @@ def survey_masks(
 
 def _describe_image(path: str) -> ImageFacts:
     pixels, orientation = read_oriented(path)
-    digest = hashlib.sha256(repr(pixels.shape).encode())
-    digest.update(pixels.data)
-    return ImageFacts(pixels.shape[:2], orientation, digest.hexdigest()[:24])
+    return ImageFacts(pixels.shape[:2], orientation, fingerprint(pixels).hex())
 
 
 def _describe_mask(classes: int, palette: Palette | None, path: str) -> MaskFacts:
     values, mode, turned = read_mask(path, classes, palette)
-    return MaskFacts(values.shape, list(value_areas(values)), mode, turned)
+    digest = hashlib.sha256(np.ascontiguousarray(values).data).hexdigest()[:16]
+    return MaskFacts(values.shape, list(value_areas(values)), mode, turned, digest)
 
 
 def _survey(

@@ -10,9 +10,14 @@ from mmtex.datasets.public.sources import find_dataset
 
 
 class ADE20K(MaskedImages, ADE20KDataset):
-    """mmseg's reader, which also says where to get the data."""
+    """mmseg's reader, which also says where to get the data.
 
-    SOURCE = "ade20k"
+    Args:
+        data_root: The folder that holds ``images/`` and ``annotations/``.
+        **options: Those of `MaskedImages`.
+    """
+
+    SOURCE = benchmark = "ade20k"
 
     def __init__(self, data_root: str, **options: Any) -> None:
         options.setdefault("mask_orientation", "upright")  # As mmseg reads it.

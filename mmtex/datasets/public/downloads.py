@@ -15,7 +15,7 @@ from rich.progress import Progress, TaskID
 
 from mmtex.datasets.public.sources import Source
 from mmtex.errors import UserError
-from mmtex.progress import progress_bars
+from mmtex.progress import progress_bars, quiet_loggers
 
 
 def download(source: Source, folder: Path, url: str) -> None:
@@ -57,9 +57,9 @@ class _Bar:
 def _retrieve(source: Source, url: str, scratch: Path, bars: Progress) -> Path:
     bar = _Bar(bars, bars.add_task(f"Downloading {source.title}", total=None))
     getter = pooch.HTTPDownloader(progressbar=bar, chunk_size=2**20, timeout=60)
-    pooch.get_logger().setLevel("WARNING")
     try:
-        return Path(pooch.retrieve(url, source.checksum, "archive", scratch, downloader=getter))
+        with quiet_loggers(pooch.get_logger()):
+            return Path(pooch.retrieve(url, source.checksum, "archive", scratch, downloader=getter))
     except ValueError as error:
         raise UserError(
             f"What {url} sent is not the published {source.title}: its checksum is not "

@@ -26,6 +26,10 @@ class FMD(LabelledImages):
         self.protocol, self.seed = protocol, seed
         super().__init__(**options)
 
+    @property
+    def benchmark(self) -> str:
+        return f"{super().benchmark}, {self.protocol}, seed {self.seed}"
+
     def list_images(self) -> Listing:
         classes, samples, _ = list_class_folders(self.root, "image")
         if self.protocol == "ten-fold":

@@ -24,6 +24,10 @@ class KTHTIPS2b(LabelledImages):
         self.train_samples = train_samples
         super().__init__(**options)
 
+    @property
+    def benchmark(self) -> str:
+        return f"{super().benchmark}, {self.train_samples} training samples"
+
     def list_images(self) -> Listing:
         classes, found, _ = list_class_folders(self.root)
         samples = [x for x in found if x[0].split("/")[1].startswith("sample_")]

@@ -5,6 +5,8 @@ from typing import Any
 
 import torch
 from mmengine import dist, hooks
+from mmengine.optim import AmpOptimWrapper
+from mmengine.runner import Runner
 
 from mmtex.engine import transfers
 from mmtex.engine.precision import divergence_advice
@@ -24,7 +26,7 @@ class FiniteLossHook(hooks.RuntimeInfoHook):
         self._failures = 0
 
     def after_train_iter(
-        self, runner: Any, batch_idx: int, data_batch: Any = None, outputs: Any = None
+        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
     ) -> None:
         values = {k: v.detach() if torch.is_tensor(v) else v for k, v in (outputs or {}).items()}
         self._unread.append((runner.iter + 1, values))
@@ -38,11 +40,11 @@ class FiniteLossHook(hooks.RuntimeInfoHook):
         ):
             self._read(runner)
 
-    def _read(self, runner: Any) -> None:
+    def _read(self, runner: Runner) -> None:
         unread, self._unread = self._unread, []
         broken = torch.tensor([float(not math.isfinite(v.get("loss", 0))) for _, v in unread])
         dist.all_reduce(broken, "max")  # So that every rank stops, at the same step.
-        patience = SCALER_PATIENCE if hasattr(runner.optim_wrapper, "loss_scaler") else 0
+        patience = SCALER_PATIENCE if isinstance(runner.optim_wrapper, AmpOptimWrapper) else 0
         for (step, values), is_broken in zip(unread, broken.tolist(), strict=True):
             self._failures = self._failures + 1 if is_broken else 0
             if self._failures > patience:

@@ -1,9 +1,8 @@
 """Scoring one model on every rank."""
 
-from typing import Any
-
 from mmengine import dist
 from mmengine.hooks import Hook
+from mmengine.runner import Runner
 
 
 class ShareBuffersHook(Hook):
@@ -15,9 +14,9 @@ class ShareBuffersHook(Hook):
 
     priority = "HIGHEST"
 
-    def before_val(self, runner: Any) -> None:
+    def before_val(self, runner: Runner) -> None:
         for buffer in runner.model.buffers():
             dist.broadcast(buffer)
 
-    def after_train(self, runner: Any) -> None:
+    def after_train(self, runner: Runner) -> None:
         self.before_val(runner)

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from mmengine import dist, hooks
+from mmengine.runner import Runner
 
 from mmtex.engine import transfers
 from mmtex.engine.hooks.checkpoint import CheckpointHook
@@ -27,7 +28,7 @@ class StopSignalHook(hooks.Hook):
         self._updates = 0
         self._poll: Download | None = None
 
-    def before_train(self, runner: Any) -> None:
+    def before_train(self, runner: Runner) -> None:
         if threading.current_thread() is threading.main_thread():
             # torchrun repeats a Ctrl-C that its ranks may have had already.
             self._impatient = not runner.distributed
@@ -38,13 +39,13 @@ class StopSignalHook(hooks.Hook):
         while self._previous:
             signal.signal(*self._previous.popitem())
 
-    def after_train_iter(self, runner: Any, batch_idx: int, **_: Any) -> None:
+    def after_train_iter(self, runner: Runner, batch_idx: int, **_: Any) -> None:
         if not getattr(runner.optim_wrapper, "should_update", lambda: True)():
             return  # Gradients that are still accumulating would be lost.
         if agreed := self._agreed_signal(runner) if runner.distributed else self._received:
             self._leave(runner, agreed, runner.iter + 1)
 
-    def _agreed_signal(self, runner: Any) -> int:
+    def _agreed_signal(self, runner: Runner) -> int:
         """The signal that any rank has had. On GPUs a poll is read when the next is taken."""
         self._updates += 1
         if transfers.reading_stalls(runner.device) and self._updates % POLL_INTERVAL:
@@ -55,7 +56,7 @@ class StopSignalHook(hooks.Hook):
         due = earlier if transfers.reading_stalls(runner.device) else self._poll
         return due.read() if due else 0
 
-    def after_val_iter(self, runner: Any, batch_idx: int, **_: Any) -> None:
+    def after_val_iter(self, runner: Runner, batch_idx: int, **_: Any) -> None:
         if self._received:
             self._leave(runner, self._received, runner.iter)
 
@@ -66,7 +67,7 @@ class StopSignalHook(hooks.Hook):
         if hasattr(signal, "SIGCHLD"):  # Or torch aborts the step when a data worker is signalled.
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
 
-    def _leave(self, runner: Any, number: int, steps: int) -> None:
+    def _leave(self, runner: Runner, number: int, steps: int) -> None:
         savers = [hook for hook in runner.hooks if isinstance(hook, CheckpointHook)]
         saved = "".join(f" Saved {hook.save_now(runner, steps)}." for hook in savers)
         raise Stopped(number, f"Stopped after step {steps}.{saved} Continue with --resume.")
