@@ -8,7 +8,7 @@ def leaf_datasets(dataset: Any) -> Iterator[Any]:
     """The data sets that read files. ``dataset`` is a config, a built data set, or None."""
     if dataset is None:
         return
-    fields = dataset if isinstance(dataset, Mapping) else vars(dataset)
+    fields = dataset if isinstance(dataset, Mapping) else getattr(dataset, "__dict__", {})
     inner = fields.get("datasets") or [fields.get("dataset", fields.get("_dataset"))]
     # mmpretrain's KFoldDataset shows only a part of the data set that it holds.
     if inner[0] is None or ("num_splits" in fields and not isinstance(dataset, Mapping)):
