@@ -1,8 +1,8 @@
-# Your own images: --data-root holds images/{train,val}/*, masks/{train,val}/*.png and classes.txt.
+# Your own images: --data-root holds them with their masks, or with a labelling tool's files.
 _base_ = ["../dsr/pspnet_r50_dsr_ade20k.py"]
 model = dict(decode_head=dict(num_classes=None), auxiliary_head=dict(num_classes=None))
 
-folder = dict(_delete_=True, type="mmtex.SegmentationFolder", data_root="data/custom")
+folder = dict(_delete_=True, type="mmtex.SegmentationFolder", data_root="data/custom", split=1)
 train_dataloader = dict(dataset=dict(folder, subset="train", pipeline=_base_.train_pipeline))
 val_dataloader = dict(dataset=dict(folder, subset="val", pipeline=_base_.test_pipeline))
 test_dataloader = dict(dataset=dict(folder, subset="test", pipeline=_base_.test_pipeline))

@@ -1,7 +1,6 @@
 """What a report shows of classifiers alone."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 from scipy.stats import binomtest
@@ -9,7 +8,6 @@ from scipy.stats import binomtest
 from mmtex.analysis.charts import tsne_chart
 from mmtex.analysis.figures import Tile, label, picture_grid
 from mmtex.analysis.report_page import Section
-from mmtex.datasets.io.images import read_image
 from mmtex.datasets.overlays import shrunk
 from mmtex.evaluation.confusion import most_confused
 from mmtex.inference.outcomes import ClassifierOutcomes
@@ -95,4 +93,4 @@ def _verdict(run: ClassifierOutcomes, image: int, classes: Sequence[str]) -> Til
 
 
 def _tile(run: ClassifierOutcomes, image: int, caption: str) -> Tile:
-    return Tile(caption, *shrunk(read_image(Path(run.paths[image])), side=256))
+    return Tile(caption, *shrunk(run.picture(image), side=256))

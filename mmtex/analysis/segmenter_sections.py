@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from mmtex.analysis.figures import Tile, label, picture_grid
 from mmtex.analysis.report_page import Section
-from mmtex.datasets.io.images import read_image
 from mmtex.datasets.overlays import Colour, classes_by_area, shrunk, tint
 from mmtex.evaluation.confusion import most_confused
 from mmtex.inference.outcomes import SegmenterOutcomes
@@ -26,7 +25,7 @@ def segmenter_sections(
     @cache
     def example(image: int) -> list[np.ndarray]:
         masks = [*run.masks(image), *(other.masks(image)[1] for other in others)]
-        return shrunk(read_image(run.paths[image]), *masks, side=400)
+        return shrunk(run.picture(image), *masks, side=400)
 
     def sheet(images: Sequence[int], titles: Sequence[str] = ()) -> Figure:
         rows, seen = [], []

@@ -13,6 +13,7 @@ from mmtex.checkpoints.provenance import Provenance
 from mmtex.config.datasets import build_dataset, set_groups
 from mmtex.config.frozen import frozen_config
 from mmtex.config.loading import CONFIG_SUFFIXES
+from mmtex.datasets.custom.class_layouts import BY_FOLDERS
 from mmtex.datasets.splits import grouped_folds, groups_in_each_class
 from mmtex.datasets.wrappers import samples_of
 from mmtex.devices import choose_device
@@ -41,7 +42,7 @@ class FitResult:
         class_accuracy: The mean over classes, which is the fairer one if they are unequal.
         confusions: The commonest mistakes, as truth, prediction and count.
         test_accuracy: On the folder's own ``val/`` or ``test/``, if it has one.
-        caveat: What of the folder was left out.
+        caveat: How the folder was read, if not by its class folders, and what was left out.
     """
 
     model: Path
@@ -104,6 +105,7 @@ def fit(
     folds = grouped_folds(train.all_samples, numbers, _fold_count(classes, labels, numbers))
 
     model = frozen_model(cfg, classes, out, backbone_weights, chosen_device)
+    model.scaling = train.scaling
     features = extract_features(model, paths)
     widths = model.module.neck.layer.in_channels
     scores = linear_probe.held_out_scores(features, widths, labels, numbers, folds)
@@ -131,7 +133,7 @@ def fit(
         float(class_accuracies(confusion).mean()),
         [(classes[a], classes[b], count) for a, b, count in most_confused(confusion, 5)],
         test_accuracy,
-        train.metainfo["caveat"],
+        "; ".join(note for note in report.reading if "<class>" not in note and note != BY_FOLDERS),
     )
 
 

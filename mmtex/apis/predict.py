@@ -46,8 +46,8 @@ def predict(
 
     Args:
         model: A checkpoint, a work folder, or what `load_model` returned.
-        inputs: Files, folders, PIL images, and RGB or grey arrays of uint8, uint16, or floats from
-            0 to 1.
+        inputs: Files, folders, PIL images, and RGB or grey arrays. Deep pixels are scaled as the
+            model's training images were. Each page of a TIFF stack is an image.
         out: A folder for ``predictions.csv``, and a segmenter's masks and overlays. With it, an
             unreadable file is listed in ``failures`` and the rest go on. Without it, that raises.
         batch_size: How many images a classifier takes at once.

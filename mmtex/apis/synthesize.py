@@ -11,6 +11,7 @@ from torch import Tensor
 
 from mmtex.analysis.synthesis import match_texture, texture_layers
 from mmtex.atomic import replacing
+from mmtex.datasets.custom.scaling import find_scaling
 from mmtex.datasets.io.images import read_image
 from mmtex.datasets.overlays import shrunk
 from mmtex.devices import choose_device
@@ -68,7 +69,7 @@ def synthesize(
         raise UserError(f"--out {out} must end like an image, as in .png.")
     if iters < 1 or size < SMALLEST:
         raise UserError(f"--iters must be at least 1, and --size at least {SMALLEST}.")
-    (pixels,) = shrunk(read_image(Path(image).expanduser()), side=size)
+    (pixels,) = shrunk(_photograph(Path(image).expanduser()), side=size)
     if min(pixels.shape[:2]) < SMALLEST:
         raise UserError(f"{image} is under {SMALLEST} pixels on one side at --size {size}.")
 
@@ -90,6 +91,11 @@ def synthesize(
         pixels = (result[0] * 255).round().byte().permute(1, 2, 0).cpu().numpy()
         Image.fromarray(pixels).save(partial, kind)
     return SynthesisResult(out, errors[0], min(errors))
+
+
+def _photograph(path: Path) -> np.ndarray:
+    """It is its own training set, and so gives its own range."""
+    return read_image(path, find_scaling(path.parent, [str(path)]))
 
 
 def _plain_backbone(name: str, weights: str | Path | None) -> Any:

@@ -12,8 +12,9 @@ from mmengine.hooks import Hook
 
 from mmtex.checkpoints.work_folder import latest_checkpoint
 from mmtex.config import schedule
-from mmtex.config.datasets import build_dataset
+from mmtex.config.datasets import build_dataset, dataset_configs
 from mmtex.config.loading import ConfigSource, load_config, set_backbone_weights
+from mmtex.datasets.splits import MissingSubset
 from mmtex.engine.batch_size import choose_batch_size
 from mmtex.engine.distributed import join_process_group, run_device
 from mmtex.engine.precision import with_mixed_precision
@@ -95,7 +96,7 @@ def train(
         set_backbone_weights(cfg, str(backbone_weights))
     if amp:
         cfg.optim_wrapper = with_mixed_precision(cfg.optim_wrapper, run_device(cfg))
-    if not validate:
+    if not validate or _has_nothing_held_out(cfg):
         cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
 
     cfg.resume = bool(resume) or cfg.get("resume", False)
@@ -126,6 +127,18 @@ class _LastScores(Hook):
 
     def after_val_epoch(self, runner: Any, metrics: dict[str, Any]) -> None:
         self.step, self.metrics = runner.iter, scores(metrics)
+
+
+def _has_nothing_held_out(cfg: Config) -> bool:
+    """A folder of very few images trains on all of them, and says that it has no score."""
+    if any(
+        x.get("type") == "mmtex.SegmentationFolder" for x in dataset_configs(cfg, "val_dataloader")
+    ):
+        try:
+            build_dataset(cfg, "val")
+        except MissingSubset:
+            return True
+    return False
 
 
 def _set_length(cfg: Config, iters: int | None, epochs: int | None) -> None:

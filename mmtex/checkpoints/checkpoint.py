@@ -174,6 +174,13 @@ class Checkpoint:
         return (self._meta.get("dataset_meta") or {}).get("palette")
 
     @property
+    def image_scaling(self) -> dict[str, Any]:
+        """How its deep and many-banded images are read: the fields of a ``Scaling``."""
+        if self.format == 1:
+            return dict(format1.IMAGE_SCALING)
+        return dict((self._meta.get("dataset_meta") or {}).get("image_scaling") or {})
+
+    @property
     def step(self) -> int:
         return self._meta.get("iter", 0)
 
@@ -192,6 +199,8 @@ class Checkpoint:
         settings = dict(self._meta.get("plan", {}))
         for moved_to_provenance in ("file list", "seen images"):
             settings.pop(moved_to_provenance, None)
+        if "split" in settings:
+            settings["split"] = settings["split"] or 1  # Format 1 has None for data with only one.
         return TrainingState(
             self.step,
             self.epoch,

@@ -29,7 +29,7 @@ def run(**options: Any) -> None:
     result = fit(**options)
     print(f"Fitted {len(result.classes)} classes on {result.images} images.")
     if result.caveat:
-        print(f"{result.caveat}.")
+        print(f"Note: {result.caveat}.")
     if result.test_accuracy is not None:
         print(f"Accuracy on the folder's own held-out images: {result.test_accuracy:.2f}")
         print(f"Within the training images: {result.accuracy} over {result.folds} folds")

@@ -1,6 +1,7 @@
 """The ``mmtex`` command. Its subcommands import torch only when they run."""
 
 import argparse
+import logging
 import sys
 import warnings
 from collections.abc import Sequence
@@ -86,6 +87,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     run, show_traceback = options.pop("run"), options.pop("traceback")
     for message in _NOISE:
         warnings.filterwarnings("ignore", message)
+    logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # Files that it cannot read are named.
     try:
         return run(**options) or 0
     except Stopped as stop:

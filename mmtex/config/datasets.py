@@ -13,7 +13,7 @@ from mmtex.errors import UserError
 
 LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
 # The data sets that find their own classes and deal their own folds.
-OWN_FOLDERS = ("mmtex.ImageFolder",)
+OWN_FOLDERS = ("mmtex.ImageFolder", "mmtex.SegmentationFolder")
 
 
 def dataset_configs(cfg: Config, *loaders: str) -> Iterator[dict[str, Any]]:
@@ -56,6 +56,9 @@ def set_groups(cfg: Config, groups: str) -> None:
 
 def inherit_data_settings(cfg: Config, checkpoint: Checkpoint) -> None:
     """Read a user's folder as the checkpoint's run did, where the config does not say otherwise."""
+    for dataset in dataset_configs(cfg):
+        if dataset.get("type") in OWN_FOLDERS and checkpoint.format:
+            dataset.setdefault("image_scaling", checkpoint.image_scaling)
     with suppress(UserError):  # It has no config, or one that names code of the user's own.
         for stored in dataset_configs(checkpoint.config(), "train_dataloader"):
             for dataset in dataset_configs(cfg):
@@ -68,7 +71,7 @@ def follow_checkpoint(cfg: Config, checkpoint: Checkpoint, asked_split: int | No
     inherit_data_settings(cfg, checkpoint)
     tested = list(dataset_configs(cfg, "test_dataloader"))
     for dataset in tested:
-        if dataset.get("type") == "mmtex.ImageFolder":
+        if dataset.get("type") in OWN_FOLDERS:
             dataset.setdefault("classes", checkpoint.classes or None)
     split = checkpoint.training_state.settings.get("split") or 1
     if split != 1 and asked_split is None and has_splits(cfg):

@@ -12,7 +12,7 @@ from mmtex import stack
 from mmtex.checkpoints.checkpoint import Checkpoint
 from mmtex.checkpoints.sources import read_source
 from mmtex.checkpoints.work_folder import latest_checkpoint
-from mmtex.config.datasets import set_groups, set_in_datasets, set_split
+from mmtex.config.datasets import inherit_data_settings, set_groups, set_in_datasets, set_split
 from mmtex.config.overrides import apply_overrides
 from mmtex.config.reader import find_base, read_config_file, shipped_folder
 from mmtex.errors import UserError
@@ -92,6 +92,8 @@ def config_of(checkpoint: Checkpoint, name: str) -> Config:
     for key in ("work_dir", "resume_from", "device"):
         cfg.pop(key, None)
     cfg.load_from, cfg.resume = str(checkpoint.path), False
+    if checkpoint.image_scaling.get("value_range") or checkpoint.image_scaling.get("bands"):
+        inherit_data_settings(cfg, checkpoint)
     return Config(cfg.to_dict(), cfg_text=" ", filename=f"{name}.py")
 
 

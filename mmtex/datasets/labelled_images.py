@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 from mmpretrain.datasets import BaseDataset
 
 from mmtex.datasets.io.folders import image_files, subfolders
+from mmtex.datasets.io.tiff import file_and_page
 from mmtex.datasets.public.sources import find_dataset
 from mmtex.datasets.splits import Sample
 from mmtex.errors import UserError
@@ -96,7 +97,7 @@ class LabelledImages(BaseDataset):
             for (folder, _, name), (path, label) in zip(places, samples, strict=True)
             if (label in present or not present)
             and name not in (names_in(folder) or ())
-            and not (self.root / path).exists()
+            and not file_and_page(self.root / path)[0].exists()
         ]
         if missing:
             raise UserError(

@@ -47,9 +47,9 @@ def segmentation_sheet(
         })
         for image, masks in examples
     ]  # fmt: skip
-    grid = _grid(panels, columns=2 if len(panels) > 3 else 1)
+    sheet = grid(panels, columns=2 if len(panels) > 3 else 1)
     return _over_legend(
-        grid, [x for _, masks in examples for x in masks.values()], classes, palette
+        sheet, [x for _, masks in examples for x in masks.values()], classes, palette
     )
 
 
@@ -122,9 +122,9 @@ def legend(items: Sequence[tuple[str, Colour]], width: int) -> Image.Image:
     return picture
 
 
-def _grid(panels: Sequence[Image.Image], columns: int) -> Image.Image:
+def grid(panels: Sequence[Image.Image], columns: int) -> Image.Image:
     width, height = np.max([panel.size for panel in panels], axis=0).tolist()
-    grid = Image.new("RGB", (width * columns, height * -(-len(panels) // columns)), "white")
+    sheet = Image.new("RGB", (width * columns, height * -(-len(panels) // columns)), "white")
     for index, panel in enumerate(panels):
-        grid.paste(panel, (index % columns * width, index // columns * height))
-    return grid
+        sheet.paste(panel, (index % columns * width, index // columns * height))
+    return sheet

@@ -14,10 +14,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mmtex.datasets.io.tiff import file_and_page
 from mmtex.errors import UserError
 from mmtex.fingerprints import digests_of, find_scenes, joined
 
 Sample = tuple[str, int]  # A path under the data root, and a label from 0.
+FOLDS = 5  # Of a folder that has no held-out images of its own.
+
+
+class MissingSubset(UserError):
+    """A folder has no images for training, or none that can be held out."""
 
 
 class Groups(NamedTuple):
@@ -59,13 +65,16 @@ def find_groups(
     else:
         objects = _numbered([_match(setting, name) for name in names])
         rule = f"each match of {setting}"
-    count = len(names)
-    numbers = _numbered(
-        joined(2 * count, objects, count + _scenes(samples, images))[objects].tolist()
-    )
-    rules = [rule] if _has_pairs(objects) else []
-    if numbers.max() < objects.max():
-        rules.append("copies and shots of one scene")
+    numbers, rules = np.arange(len(names)), []
+    for words, others in (
+        (rule, objects),
+        ("each stack's pages", _stacks(samples)),
+        ("copies and shots of one scene", _scenes(samples, images)),
+    ):
+        merged = _numbered(joined(2 * len(names), numbers, len(names) + others)[numbers].tolist())
+        if merged.max() < numbers.max():
+            rules.append(words)
+        numbers = merged
     return Groups(numbers, ", and ".join(rules))
 
 
@@ -92,6 +101,32 @@ def grouped_folds(
     return np.array([dealt[group] for group in groups])
 
 
+def folds_keeping_classes(
+    names: Sequence[str], shown: Sequence[set[int]], groups: np.ndarray, most: int
+) -> np.ndarray:
+    """Folds for images that each show several classes, dealt by the rarest in each group.
+
+    A group that alone shows some class gets -1 and is never held out, or nothing could learn it.
+    """
+    classes_of = defaultdict[int, set[int]](set)
+    for group, labels in zip(groups.tolist(), shown, strict=True):
+        classes_of[group] |= labels
+    spread = Counter(label for labels in classes_of.values() for label in labels)
+    rarest = {
+        group: min(labels, key=lambda label: (spread[label], label), default=-1)
+        for group, labels in classes_of.items()
+    }
+    free = [row for row, group in enumerate(groups) if spread[rarest[group]] != 1]
+    folds = np.full(len(names), -1)
+    # A score needs two classes, and a part with no defect shows only one.
+    if len(classes_of) > 1 and len({label for row in free for label in shown[row]}) > 1:
+        samples = [(names[row], rarest[groups[row]]) for row in free]
+        varied = {groups[row] for row in free if len(classes_of[groups[row]]) > 1}
+        count = min(most, len(varied or set(groups[free])))
+        folds[free] = grouped_folds(samples, groups[free].tolist(), count)
+    return folds
+
+
 def stratified_folds(samples: Sequence[Sample], folds: int, seed: int) -> list[int]:
     """A fold from 0 for each named and labelled sample, with every class dealt out evenly."""
 
@@ -105,6 +140,15 @@ def stratified_folds(samples: Sequence[Sample], folds: int, seed: int) -> list[i
     dealt = [index for label in sorted(by_class) for index in sorted(by_class[label], key=draw)]
     fold_of = {index: turn % folds for turn, index in enumerate(dealt)}
     return [fold_of[index] for index in range(len(samples))]
+
+
+def _stacks(samples: Sequence[Sample]) -> np.ndarray:
+    """A stack's pages are one object, unless it is all that its class has."""
+    files = [file_and_page(name)[0] for name, _ in samples]
+    in_class = Counter(label for _, label in set(zip(files, (x[1] for x in samples), strict=True)))
+    return _numbered(
+        [file if in_class[x[1]] > 1 else x for file, x in zip(files, samples, strict=True)]
+    )
 
 
 def _scenes(samples: Sequence[Sample], images: np.ndarray) -> np.ndarray:

@@ -7,8 +7,10 @@ from typing import Any
 from mmengine.config import Config
 
 from mmtex.checkpoints.provenance import Provenance
+from mmtex.config.heads import heads_of
 from mmtex.datasets.audit.check import DataReport, check_datasets
 from mmtex.datasets.audit.leaks import require_unseen
+from mmtex.datasets.io.masks import IGNORE
 from mmtex.engine.distributed import on_first_rank
 from mmtex.errors import UserError
 from mmtex.wording import counted
@@ -19,11 +21,19 @@ def check_options(cfg: Config) -> dict[str, Any]:
     return dict(cfg.data_check) if isinstance(cfg.get("data_check"), Mapping) else {}
 
 
+def check_data_of(subsets: Mapping[str, Any], cfg: Config) -> DataReport:
+    """Check data sets by name, for the model of this config."""
+    _, head = next(heads_of(cfg.get("model") or {}), ("", {}))
+    return check_datasets(
+        subsets, ignore_index=head.get("ignore_index", IGNORE), **check_options(cfg)
+    )
+
+
 def require_sound_data(subsets: Mapping[str, Any], cfg: Config) -> DataReport | None:
     """Check data sets by name, and stop every rank on a fault. None if the check is off."""
     if cfg.get("data_check") is False:
         return None
-    report = on_first_rank(lambda: check_datasets(subsets, **check_options(cfg)))
+    report = on_first_rank(lambda: check_data_of(subsets, cfg))
     if report.faults:
         lines = report.faults[:3]
         if more := len(report.faults) - len(lines):

@@ -61,7 +61,7 @@ def run_settings(runner: Runner) -> dict[str, Any]:
         "images a step": getattr(loader.batch_sampler, "batch_size", 1) * runner.world_size,
         "optimiser": type(getattr(runner.optim_wrapper, "optimizer", None)).__name__,
         "steps an epoch": len(loader) if by_epoch else None,
-        "split": split_number(loader.dataset),
+        "split": split_number(loader.dataset) or 1,
         "training images": len(loader.dataset),
         "steps": runner.max_iters,
         "optimiser settings": _as_text([wrapper.get("optimizer"), wrapper.get("paramwise_cfg")]),

@@ -36,7 +36,7 @@ def frozen_model(
 
 def extract_features(model: StoredModel, paths: Sequence[str]) -> np.ndarray:
     """What the classifier sees of each image, computed in bfloat16 where that is faster."""
-    loading = load_ahead(lambda path: model.prepare(read_image(path)), paths)
+    loading = load_ahead(lambda path: model.prepare(read_image(path, model.scaling)), paths)
     with progress_bars() as bars, inferring(model.module, bfloat16=True):
         outputs = classify(model.module, ((path, sample.result()) for path, sample in loading))
         tracked = bars.track(outputs, len(paths), description="Extracting features")

@@ -111,7 +111,9 @@ def _metadata(stored: StoredModel, size: Sequence[int]) -> dict[str, str]:
         for step, built in zip(plain(stored.steps), stored.pipeline.transforms, strict=True)
         if "Pack" not in step["type"]
     ]
-    preprocessing = {"steps": steps, "size": size, "channels": "RGB", "range": [0, 255]}
+    preprocessing = dict[str, Any](steps=steps, size=size, channels="RGB", range=[0, 255])
+    if any(stored.scaling):
+        preprocessing["before"] = stored.scaling._asdict()
     facts = {
         "task": "segmentation" if stored.segments else "classification",
         "labels": json.dumps(stored.classes),

@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from mmengine.dataset import pseudo_collate
 
+from mmtex.datasets.io.images import read_image
+from mmtex.datasets.io.scaling import Scaling
 from mmtex.evaluation.confusion import class_accuracies, class_ious, confusion_matrix
 from mmtex.inference.batching import classify, load_ahead
 from mmtex.progress import progress_bars
@@ -28,6 +30,11 @@ class Outcomes:
     def __init__(self, model: Any, dataset: Any, indices: Sequence[int]) -> None:
         self.model, self._dataset, self._indices = model, dataset, indices
         self.paths: list[str] = [dataset.get_data_info(index)["img_path"] for index in indices]
+
+    def picture(self, image: int) -> np.ndarray:
+        """The whole image, as RGB."""
+        scaling = Scaling(**self._dataset.metainfo.get("image_scaling", {}))
+        return read_image(self.paths[image], scaling)
 
     def sample(self, image: int) -> dict[str, Any]:
         return self._dataset[self._indices[image]]

@@ -10,7 +10,9 @@ import numpy as np
 from PIL import Image
 
 from mmtex.datasets.io.folders import walk_images
-from mmtex.datasets.io.images import array_to_rgb, read_image, to_rgb
+from mmtex.datasets.io.images import bands_of, bands_of_array, read_image
+from mmtex.datasets.io.scaling import Scaling, to_8_bit_rgb
+from mmtex.datasets.io.tiff import with_pages
 from mmtex.errors import UserError
 from mmtex.inference.batching import classify, load_ahead
 from mmtex.inference.segmenting import prepare_for_segmenting, segment
@@ -46,7 +48,7 @@ def list_sources(
             yield place, item
         else:
             files = walk_images(item, skipped, lenient=True) if item.is_dir() else [item]
-            yield from ((file, file) for file in files)
+            yield from ((file, file) for file in with_pages(files))
 
 
 def segmented(
@@ -56,25 +58,29 @@ def segmented(
         return image, prepare_for_segmenting(model, image, scale)
 
     # Few are loaded ahead, since each is kept at its full size for its overlay.
-    for source, (image, sample) in _prepared(sources, prepare, failures, ahead=2):
+    for source, (image, sample) in _prepared(model, sources, prepare, failures, ahead=2):
         yield Prediction(source, mask=segment(model, sample, image.shape[:2])), image
 
 
 def classified(
     model: StoredModel, sources: Sources, failures: list[str] | None, batch_size: int
 ) -> Iterator[tuple[Prediction, np.ndarray | None]]:
-    samples = _prepared(sources, model.prepare, failures, ahead=2 * batch_size)
+    samples = _prepared(model, sources, model.prepare, failures, ahead=2 * batch_size)
     for source, (scores, _) in classify(model.module, samples, batch_size):
         yield Prediction(source, model.classes[scores.argmax()], float(scores.max()), scores), None
 
 
 def _prepared(
-    sources: Sources, prepare: Callable[[np.ndarray], Any], failures: list[str] | None, ahead: int
+    model: StoredModel,
+    sources: Sources,
+    prepare: Callable[[np.ndarray], Any],
+    failures: list[str] | None,
+    ahead: int,
 ) -> Iterator[tuple[Path | int, Any]]:
     """Each image, decoded and prepared. One that fails is listed, if there is a list."""
 
     def load(named: tuple[Path | int, Any]) -> Any:
-        source, image = named[0], _decoded(named[1])
+        source, image = named[0], _decoded(*named, model.scaling)
         try:
             return prepare(image)
         except cv2.error:  # Keeping its proportions has left it no rows, say.
@@ -92,7 +98,9 @@ def _prepared(
             yield source, prepared
 
 
-def _decoded(item: Any) -> np.ndarray:
+def _decoded(source: Path | int, item: Any, scaling: Scaling) -> np.ndarray:
     if isinstance(item, Path):
-        return read_image(item)
-    return to_rgb(item) if isinstance(item, Image.Image) else array_to_rgb(item)
+        return read_image(item, scaling)
+    is_pillows = isinstance(item, Image.Image)
+    bands = bands_of(item).pixels if is_pillows else bands_of_array(item, scaling)
+    return to_8_bit_rgb(bands, scaling, f"Input {source}")

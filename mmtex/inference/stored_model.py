@@ -17,6 +17,8 @@ from mmtex.checkpoints.matching import load_exactly
 from mmtex.checkpoints.provenance import Provenance
 from mmtex.checkpoints.sources import read_source
 from mmtex.config.datasets import dataset_configs
+from mmtex.datasets.io.images import UNSCALED
+from mmtex.datasets.io.scaling import Scaling
 from mmtex.datasets.overlays import distinct_colours
 from mmtex.devices import choose_device, has_bfloat16
 from mmtex.engine.acceleration import lay_channels_last
@@ -36,6 +38,7 @@ class StoredModel:
         palette: A segmenter's colour for each.
         checkpoint: The file that it came from.
         provenance: The images that it has been trained on.
+        scaling: How deep and many-banded images are brought to 8-bit RGB for it.
     """
 
     module: Any
@@ -44,6 +47,7 @@ class StoredModel:
     palette: list[list[int]] | None
     checkpoint: Path
     provenance: Provenance = field(default_factory=Provenance)
+    scaling: Scaling = UNSCALED
 
     def __post_init__(self) -> None:
         steps = next(dataset_configs(self.config, "test_dataloader", "val_dataloader"))["pipeline"]
@@ -73,7 +77,8 @@ class StoredModel:
 
     def save(self) -> None:
         """Write it to ``checkpoint``."""
-        metainfo = {"classes": self.classes, "palette": self.palette}
+        metainfo: dict[str, Any] = {"classes": self.classes, "palette": self.palette}
+        metainfo["image_scaling"] = self.scaling._asdict()
         Checkpoint.of(self.checkpoint, self.module, self.config, metainfo, self.provenance).write()
 
 
@@ -100,4 +105,4 @@ def open_model(checkpoint: Checkpoint, device: str | None = None) -> StoredModel
     if not checkpoint.classes:
         raise UserError(f"{path} does not name its classes. Use a checkpoint that training wrote.")
     facts = checkpoint.classes, checkpoint.palette, path, checkpoint.provenance
-    return StoredModel(module, cfg, *facts)
+    return StoredModel(module, cfg, *facts, Scaling(**checkpoint.image_scaling))

@@ -19,16 +19,17 @@ PALETTE = np.uint8([[0, 0, 0], [128, 0, 0], [0, 90, 200], [224, 224, 192]])
 
 def folder(*masks, classes="a\nb\nc", photo=PHOTO, **options):
     for kind in ("images", "masks"):
-        Path("set", kind, "train").mkdir(parents=True, exist_ok=True)
-    Path("set/classes.txt").write_bytes(classes.encode())
+        Path("set", kind, "test").mkdir(parents=True, exist_ok=True)
+    if classes is not None:
+        Path("set/classes.txt").write_bytes(classes.encode())
     for index, mask in enumerate(masks):
         if photo is not None:
-            photo.save(f"set/images/train/{index}.png")
+            photo.save(f"set/images/test/{index}.png")
         (Image.fromarray(mask) if isinstance(mask, np.ndarray) else mask).save(
-            f"set/masks/train/{index}.png"
+            f"set/masks/test/{index}.png"
         )
     pipeline = [datasets.LoadImageFromFile(), datasets.LoadAnnotations()]
-    return datasets.SegmentationFolder("set", "train", pipeline=pipeline, **options)
+    return datasets.SegmentationFolder("set", "test", pipeline=pipeline, **options)
 
 
 def faults(dataset):
@@ -47,7 +48,7 @@ def assert_refused(dataset, message):
 
 
 def stock_mask():
-    sample = dict(seg_map_path="set/masks/train/0.png", reduce_zero_label=False, seg_fields=[])
+    sample = dict(seg_map_path="set/masks/test/0.png", reduce_zero_label=False, seg_fields=[])
     return StockLoadAnnotations()(sample)["gt_seg_map"]
 
 
@@ -94,18 +95,17 @@ def test_255_stays_ignore_where_the_foreground_is_1():
 
 def test_a_mix_of_the_two_conventions_asks_which_is_meant():
     masks = LABELS % 2, LABELS % 2 * 255
-    with pytest.raises(
-        UserError, match="0.png marks the foreground with 1.*1.png holds only.*white"
-    ):
+    with pytest.raises(UserError, match=r"of 1, as in .*0.png.* of 255, as in .*1.png.*b = 255"):
         folder(*masks, classes="a\nb")
     assert_reads_as(folder(*masks, classes="a\nb", white="foreground"), masks[0], masks[0])
+    assert_reads_as(folder(*masks, classes="a\nb = 255\nb = 1"), masks[0], masks[0])
 
 
 @pytest.mark.parametrize("value, dtype", [(3, np.uint8), (257, np.uint16)])
 def test_a_value_past_the_classes_is_named(value, dtype):
-    dataset = folder(np.where(LABELS == 2, value, LABELS.astype(dtype)).astype(dtype))
-    assert_refused(dataset, f"0.png holds the value {value}, but the 3 classes are 0 to 2")
-    assert stock_mask().max() == value % 256
+    dataset = folder(np.where(np.eye(6, 9), value, LABELS.astype(dtype)).astype(dtype))
+    assert_refused(dataset, f"0.png holds the value {value}, which none of the 3 classes has")
+    assert stock_mask()[0, 0] == value % 256
 
 
 def test_another_size_is_named():
@@ -115,10 +115,11 @@ def test_another_size_is_named():
 
 def test_colour_masks_need_a_palette():
     marked = np.where(np.eye(6, 9), 3, LABELS)
-    assert_refused(folder(PALETTE[marked]), "0.png is a colour mask.*palette.txt")
+    with pytest.raises(UserError, match="tell classes by colour: .*#005ac8.*'a = #"):
+        folder(PALETTE[marked])
     assert stock_mask().ndim == 3
     Path("set/palette.txt").write_text("0 0 0\n128,0,0\n#005ac8\n")
-    assert_refused(folder(PALETTE[marked]), r"the colour \(224, 224, 192\)")
+    assert_refused(folder(PALETTE[marked]), "the colour #e0e0c0")
     Path("set/palette.txt").write_text("0 0 0\n128,0,0\n#005ac8\n224 224 192")
     expected = np.where(marked == 3, 255, marked)
     assert_reads_as(folder(PALETTE[marked], indexed(3 - marked, PALETTE[::-1])), expected, expected)
@@ -130,7 +131,7 @@ def test_a_mask_follows_its_turned_image(orientation, drawn):
     mask = Image.fromarray(LABELS)
     mask = mask if drawn == "upright" else mask.transpose(Image.Transpose(STORED[orientation]))
     dataset = folder(mask)
-    save_turned(PHOTO, "set/images/train/0.png", orientation)
+    save_turned(PHOTO, "set/images/test/0.png", orientation)
     if orientation < 5:  # The sizes do not settle it.
         assert_refused(dataset, "0.png fits its image both before and after.*mask_orientation")
         dataset = folder(mask, photo=None, mask_orientation=drawn)
@@ -142,14 +143,118 @@ def test_a_mask_follows_its_turned_image(orientation, drawn):
 def test_a_mask_with_its_own_orientation_is_turned_by_that():
     dataset = folder(LABELS)
     for kind, image in (("images", PHOTO), ("masks", Image.fromarray(LABELS))):
-        save_turned(image, f"set/{kind}/train/0.png", 3)
+        save_turned(image, f"set/{kind}/test/0.png", 3)
     assert_reads_as(dataset, LABELS)
 
 
 @pytest.mark.parametrize(
     "classes, message",
-    [("crack", "2 to 255 classes, the background included"), ("a\nb\na", "'a' twice")],
+    [
+        ("crack", "2 to 255 classes, the background included"),
+        ("a\nb\na", "'a' twice"),
+        ("class\na\nb\nc", "looks like a header"),
+        ("id,name\n0,a\n1,b", "looks like a header"),
+        ("a = 1\nb = 1", "gives 1 two meanings"),
+        ("a\nb = 0", "gives the value 0 two meanings"),
+        ("a\nb = 300 0 0", "After = comes one value"),
+    ],
 )
 def test_a_bad_class_list_is_named(classes, message):
     with pytest.raises(UserError, match=message):
         folder(LABELS, classes=classes)
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        "a\n\nb\nc",
+        "a,,\nb,,\n,,\nc,,\n",
+        '"a";\n"b";\n"c";',
+        "0,a\n1,b\n2,c",
+        "a = 0\nb\t1\nc: rest",
+    ],
+)
+def test_a_class_list_as_a_spreadsheet_saves_it_is_the_clean_one(classes):
+    dataset = folder(LABELS, classes=classes)
+    assert dataset.metainfo["classes"] == ("a", "b", "c")
+    assert_reads_as(dataset, LABELS)
+
+
+def stored_every_way(colours):
+    yield Image.fromarray(np.uint8(colours)[LABELS])
+    yield indexed(LABELS, colours)
+    yield indexed(2 - LABELS, colours[::-1])  # An editor numbers each file's colours afresh.
+    if all(len(set(colour)) == 1 for colour in colours):
+        yield Image.fromarray(np.uint8(colours)[LABELS][..., 0])
+
+
+@pytest.mark.parametrize("told", ["palette.txt", "classes.txt", "nothing"])
+@pytest.mark.parametrize(
+    "colours",
+    [[[0, 0, 0], [60, 16, 152], [255, 255, 255]], [[0] * 3, [128] * 3, [255] * 3]],
+    ids=["colours", "greys"],
+)
+def test_a_colour_has_one_meaning_however_it_is_stored(colours, told):
+    masks = list(stored_every_way(colours))
+    lines = ["{} {} {}".format(*colour) for colour in colours]
+    classes = {
+        "palette.txt": "a\nb\nc",
+        "classes.txt": "\n".join(
+            f"{name} = {line}" for name, line in zip("abc", lines, strict=True)
+        ),
+        "nothing": None,
+    }[told]
+    if told == "palette.txt":
+        Path("set").mkdir()
+        Path("set/palette.txt").write_text("\n".join(lines))
+    assert_reads_as(folder(*masks, classes=classes), *[LABELS] * len(masks))
+
+
+def test_grey_masks_among_colour_ones_keep_their_foreground():
+    Path("set").mkdir()
+    Path("set/palette.txt").write_text("0 0 0\n255 255 255")
+    grey = Image.fromarray(LABELS % 2 * 255)
+    masks = grey, grey.convert("RGB"), grey.convert("1")
+    assert_reads_as(folder(*masks, classes="a\nb"), *[LABELS % 2] * 3)
+
+
+def test_one_stray_1_does_not_turn_the_foreground_into_ignore():
+    white = np.kron(LABELS % 2 * 255, np.ones((4, 4), np.uint8))
+    white[0, 0] = 1
+    with pytest.raises(UserError, match="either may be the foreground"):
+        folder(white, classes="a\nb")
+
+
+def test_255_as_a_third_class_is_asked_about_and_then_read():
+    mask = np.uint8([0, 1, 255])[LABELS]
+    with pytest.raises(UserError, match="255, which may be a class or pixels to ignore"):
+        folder(mask, classes=None)
+    report = check_datasets({"train": folder(mask)})
+    assert len(report.faults) == 1 and "write 'c = 255'" in report.faults[0]
+    assert_reads_as(folder(mask, classes="a\nb\nc = 255"), LABELS)
+
+
+@pytest.mark.parametrize("classes", [None, "a\nb\nc"])
+def test_spread_values_are_the_classes_in_order_and_the_run_says_so(classes):
+    dataset = folder(np.uint8([0, 127, 255])[LABELS], classes=classes)
+    assert_reads_as(dataset, LABELS)
+    assert "127" in dataset.metainfo["caveat"]
+
+
+@pytest.mark.parametrize("classes", [None, "a\nb"])
+def test_soft_edges_are_thresholded_and_the_run_says_so(classes):
+    distances = np.hypot(*np.mgrid[-32:32, -32:32])
+    soft = np.uint8(np.clip((20 - distances) / 2, 0, 1) * 255)
+    dataset = folder(soft, classes=classes, photo=Image.new("RGB", (64, 64)))
+    assert_reads_as(dataset, soft > 127)
+    assert "soft edges" in dataset.metainfo["caveat"]
+
+
+def test_a_void_value_is_one_fault_and_may_be_ignored():
+    void = np.where(np.eye(6, 9), 11, LABELS).astype(np.uint8)
+    (fault,) = check_datasets({"test": folder(*[void] * 5)}).faults
+    assert "like 4 other masks" in fault and "'ignore = 11'" in fault
+    expected = [np.where(void == 11, 255, void)] * 5
+    assert_reads_as(folder(ignore_index=11), *expected)
+    assert_reads_as(folder(classes="a\nb\nc\nignore = 11"), *expected)
+    assert_reads_as(folder(classes="a\nb\nc\nignore = rest"), *expected)

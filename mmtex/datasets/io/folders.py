@@ -1,7 +1,7 @@
 """Listing folders as people really keep them, in an order that no file system decides."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 # HEIC is listed so that such a file gets an error if Pillow cannot read it, and is not left out.
@@ -9,9 +9,6 @@ IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".jxl"}
     | {".mpo", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tga", ".tif", ".tiff", ".webp"}
 )
-# The folders that can serve as each subset, best first.
-STAND_INS = {"train": ("train",), "val": ("val", "test"), "test": ("test", "val")}
-_SUBSET_NAMES = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 
 
 def is_clutter(name: str) -> bool:
@@ -27,12 +24,6 @@ def entries(folder: Path) -> Iterator[Path]:
 
 def subfolders(folder: Path) -> list[Path]:
     return [path for path in entries(folder) if path.is_dir()]
-
-
-def subset_folders(folder: Path) -> dict[str, Path]:
-    """Its ``train``, ``val`` and ``test`` folders, under their usual spellings."""
-    named = {_SUBSET_NAMES.get(x.name.lower(), x.name.lower()): x for x in subfolders(folder)}
-    return {name: named[name] for name in STAND_INS if name in named}
 
 
 def unwrap(folder: Path) -> Iterator[Path]:
@@ -51,7 +42,13 @@ def image_files(folder: Path) -> list[Path]:
 def walk_images(
     folder: Path, skipped: Sequence[Path] = (), lenient: bool = False
 ) -> Iterator[Path]:
-    """The images in a folder and below it. Links are followed, unless they lead back up.
+    return walk_files(folder, IMAGE_SUFFIXES, skipped, lenient)
+
+
+def walk_files(
+    folder: Path, suffixes: Collection[str], skipped: Sequence[Path] = (), lenient: bool = False
+) -> Iterator[Path]:
+    """Such files in a folder and below it. Links are followed, unless they lead back up.
 
     If ``lenient``, a folder that may not be listed is given as an image, whose reading will fail.
     """
@@ -61,7 +58,7 @@ def walk_images(
             yield here
         elif (real := here.resolve()) not in avoided:
             for path in entries(here):
-                if path.suffix.lower() in IMAGE_SUFFIXES and not path.is_dir():
+                if path.suffix.lower() in suffixes and not path.is_dir():
                     yield path
                 elif path.is_dir():
                     yield from walk(path, avoided | {real})

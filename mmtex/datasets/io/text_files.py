@@ -1,13 +1,18 @@
 """Reading lists as editors and spreadsheets save them."""
 
+import csv
+from collections.abc import Sequence
 from pathlib import Path
 
 from mmtex.errors import UserError
 
+MAX_BYTES = 512 * 2**20  # COCO's own training annotations are 450 MB, and take 3 GB to parse.
 
-def read_lines(path: Path) -> list[str]:
-    """A file's lines, without the blank ones and the spaces around each."""
+
+def read_text(path: Path) -> str:
     try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UserError(f"{path} is over {MAX_BYTES >> 20} MB. Split it into smaller files.")
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         text = "\0"
@@ -15,7 +20,24 @@ def read_lines(path: Path) -> list[str]:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from error
     if "\0" in text:
         raise UserError(f"{path} is not UTF-8 text. Save it with that encoding.")
-    return [line.strip() for line in text.splitlines() if line.strip()]
+    return text
+
+
+def read_lines(path: Path) -> list[str]:
+    """A file's lines, without the blank ones and the spaces around each."""
+    return [line.strip() for line in read_text(path).splitlines() if line.strip()]
+
+
+def read_rows(path: Path) -> list[list[str]]:
+    """A table's rows that are not empty, split at the commonest of tab, semicolon and comma."""
+    lines = read_lines(path)
+    separator = max("\t;,", key=lambda mark: sum(mark in line for line in lines))
+    return [row for row in (split_fields(line, separator) for line in lines) if any(row)]
+
+
+def split_fields(line: str, separator: str) -> list[str]:
+    fields: Sequence[str] = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return [field.strip() for field in fields]
 
 
 def portable_path(text: str) -> str:

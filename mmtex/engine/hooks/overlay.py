@@ -13,6 +13,7 @@ from PIL import Image
 
 from mmtex.atomic import replacing
 from mmtex.datasets.io.images import read_image
+from mmtex.datasets.io.scaling import Scaling
 from mmtex.datasets.overlays import captioned, segmentation_sheet, shrunk
 from mmtex.datasets.wrappers import data_roots, samples_of
 from mmtex.engine.distributed import on_first_rank
@@ -42,7 +43,10 @@ class OverlayHook(Hook):
         self, runner: Runner, batch_idx: int, outputs: Sequence[Any], **_: Any
     ) -> None:
         if is_main_process():
-            self._examples += map(_example, outputs[: self.preview - len(self._examples)])
+            self._examples += [
+                _example(x, runner.val_dataloader.dataset.metainfo)
+                for x in outputs[: self.preview - len(self._examples)]
+            ]
 
     def after_val_epoch(self, runner: Runner, **_: Any) -> None:
         if self._examples:
@@ -89,16 +93,20 @@ def _picture_name(source: str, roots: Sequence[Path]) -> Path:
 
 def _draw(sample: Any, meta: dict[str, Any]) -> Image.Image:
     if "pred_sem_seg" in sample:
-        return segmentation_sheet([_example(sample)], meta["classes"], meta["palette"])
+        return segmentation_sheet([_example(sample, meta)], meta["classes"], meta["palette"])
     label = int(sample.pred_label)
     caption = f"{meta['classes'][label]} ({float(sample.pred_score[label]):.0%})"
     if "gt_label" in sample:
         caption += f", truth: {meta['classes'][int(sample.gt_label)]}"
-    return captioned({caption: Image.fromarray(read_image(sample.img_path))})
+    return captioned({caption: Image.fromarray(_picture_of(sample, meta))})
 
 
-def _example(sample: Any) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    image = read_image(sample.img_path)
+def _picture_of(sample: Any, meta: dict[str, Any]) -> np.ndarray:
+    return read_image(sample.img_path, Scaling(**meta.get("image_scaling", {})))
+
+
+def _example(sample: Any, meta: dict[str, Any]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    image = _picture_of(sample, meta)
     fields = {"truth": "gt_sem_seg", "prediction": "pred_sem_seg"}
     masks = {
         name: sample.get(field).data[0].int().cpu().numpy()
