@@ -28,8 +28,11 @@ def accelerated_wrapper(wrapper: dict[str, Any], cfg: Config) -> dict[str, Any]:
 
 
 def accelerated_loader(loader: Any, cfg: Config) -> Any:
-    """A loader's config, set to keep its workers between passes and to pin what a GPU reads."""
-    if not (isinstance(loader, dict) and cfg.get("accelerate")):
+    """A loader's config, set to keep its workers between passes and to pin what a GPU reads.
+
+    That has nothing to do with precision, so ``accelerate = False`` keeps it.
+    """
+    if not isinstance(loader, dict) or cfg.get("accelerate") is None:
         return loader
     has_workers, on_gpu = loader.get("num_workers", 0) > 0, run_device(cfg).type == "cuda"
     return {"persistent_workers": has_workers, "pin_memory": on_gpu, **loader}
