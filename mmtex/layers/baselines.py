@@ -16,7 +16,11 @@ LENGTH = 16
 
 
 class AveragePooling(nn.Module):
-    """The mean over positions."""
+    """The mean over positions.
+
+    Args:
+        in_channels: The map's width.
+    """
 
     def __init__(self, in_channels: int) -> None:
         super().__init__()
@@ -31,7 +35,11 @@ def l2_normalised(features: Tensor) -> Tensor:
 
 
 class BilinearPooling(nn.Module):
-    """Lin et al., "Bilinear CNN Models", ICCV 2015: the mean of x x^T, signed root, L2 norm."""
+    """Lin et al., "Bilinear CNN Models", ICCV 2015: the mean of x x^T, signed root, L2 norm.
+
+    Args:
+        in_channels: The map's width.
+    """
 
     def __init__(self, in_channels: int) -> None:
         super().__init__()
@@ -47,7 +55,13 @@ class BilinearPooling(nn.Module):
 
 
 class DeepTENPooling(nn.Module):
-    """Zhang et al., "Deep TEN: Texture Encoding Network", CVPR 2017."""
+    """Zhang et al., "Deep TEN: Texture Encoding Network", CVPR 2017.
+
+    Args:
+        in_channels: The map's width.
+        channels: What it is reduced to before the encoding.
+        codewords: The size of the dictionary.
+    """
 
     def __init__(self, in_channels: int, channels: int = 128, codewords: int = 32) -> None:
         super().__init__()
@@ -60,7 +74,13 @@ class DeepTENPooling(nn.Module):
 
 
 class DEPPooling(nn.Module):
-    """Xue et al., "Deep Texture Manifold for Ground Terrain Recognition", CVPR 2018."""
+    """Xue et al., "Deep Texture Manifold for Ground Terrain Recognition", CVPR 2018.
+
+    Args:
+        in_channels: The map's width.
+        channels: The width of each of the two branches that are multiplied.
+        codewords: The size of the dictionary.
+    """
 
     def __init__(self, in_channels: int, channels: int = 64, codewords: int = 8) -> None:
         super().__init__()
@@ -80,7 +100,12 @@ class DEPPooling(nn.Module):
 
 class HistNetPooling(nn.Module):
     """Peeples et al., "Histogram Layers for Texture Analysis", 2021: local histograms on a
-    2 x 2 grid, beside the normalised average."""
+    2 x 2 grid, beside the normalised average.
+
+    Args:
+        in_channels: The map's width.
+        bins: In each histogram.
+    """
 
     def __init__(self, in_channels: int, bins: int = 4) -> None:
         super().__init__()

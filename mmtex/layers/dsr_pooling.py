@@ -13,6 +13,10 @@ class FeaturePool(nn.Module):
     """Maps upsampled to the largest, concatenated and mixed by a 1 x 1 convolution.
 
     Convolving each first and summing is the same function, at a fraction of the cost.
+
+    Args:
+        in_channels: Each map's width.
+        out_channels: That of the result.
     """
 
     def __init__(self, in_channels: Sequence[int], out_channels: int) -> None:

@@ -11,6 +11,10 @@ class Encoding(nn.Module):
 
     It has the function and the keys of mmseg's layer. That one forms every residual, [B, N, K, C],
     and overflows in float16; this expands the square into two matrix products, in float32.
+
+    Args:
+        channels: C.
+        codewords: K.
     """
 
     def __init__(self, channels: int, codewords: int) -> None:

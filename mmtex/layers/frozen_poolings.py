@@ -11,7 +11,11 @@ from mmtex.ops.arguments import working_dtype
 
 
 class StagePooling(nn.Module):
-    """Each map's average, standardised over its channels, side by side: -> [B, sum of widths]."""
+    """Each map's average, standardised over its channels, side by side: -> [B, sum of widths].
+
+    Args:
+        in_channels: Each map's width.
+    """
 
     def __init__(self, in_channels: Sequence[int]) -> None:
         super().__init__()
@@ -30,6 +34,10 @@ class RADAMPooling(nn.Module):
     The maps are normalised, resized to the middle one and stacked as X [z, N], with a position
     code. For each of a few fixed vectors a, ``g = sigmoid(a X)``, and the result sums the
     least-squares decoders ``X g / (g . g)``.
+
+    Args:
+        in_channels: Each map's width.
+        encoders: How many fixed vectors there are.
     """
 
     encoders: Tensor

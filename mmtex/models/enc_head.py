@@ -9,7 +9,11 @@ from mmtex.models.fused_loss import FusedLossHead
 
 
 class EncHead(decode_heads.EncHead, FusedLossHead):
-    """mmseg's head, with its arguments, keys and results, whose encoding forms no residuals."""
+    """mmseg's head, with its arguments, keys and results, whose encoding forms no residuals.
+
+    Args:
+        **options: Those of mmseg's ``EncHead``.
+    """
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)

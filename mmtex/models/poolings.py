@@ -66,7 +66,7 @@ class CLASSPooling(Pooling):
         super().__init__()
         widths, self.average = last_widths(in_channels, taps), average
         self.layer = layers.CLASS(widths, norm_layer=norm_layer(norm_cfg or _BN), **options)
-        self.out_channels = self.layer.out_channels + widths[-1] * average
+        self.out_channels = self.layer.out_channels + (widths[-1] if average else 0)
 
     def pool(self, features: Features) -> Tensor:
         maps = last_maps(features, len(self.layer.in_channels))
@@ -132,22 +132,32 @@ class _LastMapPooling(Pooling):
 
 
 class AveragePooling(_LastMapPooling):
+    """`mmtex.layers.AveragePooling` of the last map, with its arguments."""
+
     LAYER = layers.AveragePooling
 
 
 class BilinearPooling(_LastMapPooling):
+    """`mmtex.layers.BilinearPooling` of the last map, with its arguments."""
+
     LAYER = layers.BilinearPooling
 
 
 class DeepTENPooling(_LastMapPooling):
+    """`mmtex.layers.DeepTENPooling` of the last map, with its arguments."""
+
     LAYER = layers.DeepTENPooling
 
 
 class DEPPooling(_LastMapPooling):
+    """`mmtex.layers.DEPPooling` of the last map, with its arguments."""
+
     LAYER = layers.DEPPooling
 
 
 class HistNetPooling(_LastMapPooling):
+    """`mmtex.layers.HistNetPooling` of the last map, with its arguments."""
+
     LAYER = layers.HistNetPooling
 
 
@@ -164,8 +174,12 @@ class _StagesPooling(Pooling):
 
 
 class StagePooling(_StagesPooling):
+    """`mmtex.layers.StagePooling` of the last ``taps`` maps, with its arguments."""
+
     LAYER = layers.StagePooling
 
 
 class RADAMPooling(_StagesPooling):
+    """`mmtex.layers.RADAMPooling` of the last ``taps`` maps, with its arguments."""
+
     LAYER = layers.RADAMPooling

@@ -6,7 +6,13 @@ from mmseg import models
 
 
 class SegDataPreProcessor(models.SegDataPreProcessor):
-    """mmseg's, but it widens 8-bit masks, and never indexes by a list, which waits for the GPU."""
+    """mmseg's, but it widens 8-bit masks, and never indexes by a list, which waits for the GPU.
+
+    Args:
+        bgr_to_rgb: Whether to reverse the channels, as images are loaded in BGR.
+        rgb_to_bgr: The same, for the other direction.
+        **options: Those of mmseg's ``SegDataPreProcessor``.
+    """
 
     def __init__(self, bgr_to_rgb: bool = False, rgb_to_bgr: bool = False, **options: Any) -> None:
         super().__init__(**options)

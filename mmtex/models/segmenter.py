@@ -21,6 +21,10 @@ class EncoderDecoder(segmentors.EncoderDecoder):
 
     Every head that leaves its loss to mmseg's base class gets the fused one. A prediction holds
     ``pred_sem_seg`` alone, unless ``test_cfg.keep_logits`` asks for ``seg_logits`` too.
+
+    Args:
+        data_preprocessor: A config, which is built in mmseg's scope, or a module.
+        **options: Those of mmseg's ``EncoderDecoder``.
     """
 
     def __init__(self, data_preprocessor: Any = None, **options: Any) -> None:
