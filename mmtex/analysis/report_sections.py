@@ -36,9 +36,11 @@ def summary(runs: Mapping[str, Run], data: str) -> Section:
         for name, run in runs.items()
     ]
     first = next(iter(runs))
-    others = f" Mistakes are those of {first}, unless both runs are named." * (len(runs) > 1)
+    text = f"Tested on {data}."
+    if len(runs) > 1:
+        text += f" Mistakes are those of {first}, unless both runs are named."
     header = "run", *(f"{measure}, %" for measure in scores[first]), "checkpoint"
-    return Section("Summary", f"Tested on {data}.{others}", table=[header, *rows])
+    return Section("Summary", text, table=[header, *rows])
 
 
 def sections(

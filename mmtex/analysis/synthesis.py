@@ -8,10 +8,10 @@ from torch import Tensor, nn
 from mmtex.layers.levels import resized
 from mmtex.progress import progress_bars
 
-Describer = Callable[[Tensor], Sequence[Tensor]]
+FeatureExtractor = Callable[[Tensor], Sequence[Tensor]]
 
 
-def texture_layers(backbone: nn.Module) -> Describer:
+def texture_layers(backbone: nn.Module) -> FeatureExtractor:
     """A VGG's conv1_1 to conv4_1, as in the DSR paper. Otherwise all stages but the last."""
     if not getattr(backbone, "name", "").startswith("vgg"):
         # A strided stem does not see a checkerboard, so the pixels' own statistics join in.
@@ -32,12 +32,12 @@ def texture_layers(backbone: nn.Module) -> Describer:
 
 
 def match_texture(
-    describe: Describer, example: Tensor, iters: int, seed: int
+    extract_features: FeatureExtractor, example: Tensor, iters: int, seed: int
 ) -> tuple[Tensor, list[float]]:
     """Turn noise into an image with the example's Gram matrices, by L-BFGS.
 
     Args:
-        describe: RGB from 0 to 1, [1, 3, H, W] -> feature maps.
+        extract_features: RGB from 0 to 1, [1, 3, H, W] -> feature maps.
         example: Such an image.
         iters: How often to evaluate the loss.
         seed: For the noise.
@@ -46,7 +46,7 @@ def match_texture(
         The image, and each time the Gram matrices' mean squared error, relative to their size.
     """
     with torch.no_grad():
-        maps = describe(example)
+        maps = extract_features(example)
     centres = [x.mean((2, 3), keepdim=True) for x in maps]
     targets = [_gram(x - centre) for x, centre in zip(maps, centres, strict=True)]
     canvas = _Canvas(example, seed)
@@ -66,7 +66,9 @@ def match_texture(
         image = canvas()
         gaps = [
             (_gram(x - centre) - target).square().sum() / target.square().sum().clamp(min=1e-12)
-            for x, centre, target in zip(describe(image.clamp(0, 1)), centres, targets, strict=True)
+            for x, centre, target in zip(
+                extract_features(image.clamp(0, 1)), centres, targets, strict=True
+            )
         ]
         error = torch.stack(gaps).mean()
         errors.append(error.item())

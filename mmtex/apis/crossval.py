@@ -114,7 +114,7 @@ def crossval(
 
 
 def _checked_data(cfg: Config) -> dict[str, str]:
-    """The digests of a split's two sides, once they are known to be sound and apart."""
+    """The digests of a split's two subsets, once they are known to be sound and apart."""
     subsets = {name: build_dataset(cfg, name) for name in ("train", "test")}
     report = require_sound_data(subsets, cfg)
     if source := cfg.get("load_from"):

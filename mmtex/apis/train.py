@@ -9,6 +9,7 @@ from typing import Any
 from mmengine import dist
 from mmengine.config import Config
 from mmengine.hooks import Hook
+from mmengine.runner import Runner
 
 from mmtex.checkpoints.work_folder import latest_checkpoint
 from mmtex.config import schedule
@@ -125,7 +126,7 @@ class _LastScores(Hook):
         self.step: int | None = None
         self.metrics: dict[str, float] = {}
 
-    def after_val_epoch(self, runner: Any, metrics: dict[str, Any]) -> None:
+    def after_val_epoch(self, runner: Runner, metrics: dict[str, Any]) -> None:
         self.step, self.metrics = runner.iter, scores(metrics)
 
 

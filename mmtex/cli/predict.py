@@ -30,6 +30,6 @@ def run(**options: Any) -> int:
     result = predict(**options)
     for failure in result.failures:
         print(f"error: {failure}", file=sys.stderr)
-    unread = f", and {len(result.failures)} could not be read" * bool(result.failures)
+    unread = f", and {len(result.failures)} could not be read" if result.failures else ""
     print(f"Predicted {result.count} images{unread}: {result.table}")
     return int(bool(result.failures))

@@ -49,8 +49,9 @@ def box_counting_dimension(
 
     if backends.requested() == "literal":
         return literal.box_counting_dimension(stack, window, scales, eps, integer)
+    cell_sides = [*scales, window] if integer else list(scales)
     # No sum is negative. The ReLU drops a flat window's gradients, which are huge and only cancel.
-    sums = list(range_sums(stack, window, [*scales, *[window] * integer]).relu().unbind())
+    sums = list(range_sums(stack, window, cell_sides).relu().unbind())
     if integer:
         whole = sums.pop()
         counts = _whole_boxes(stack, window, scales, sums, whole + eps)

@@ -126,7 +126,7 @@ def _describe_mask(path: str) -> MaskFacts:
     )
 
 
-def _survey(kind: str, describe: Callable[[str], Any], paths: Sequence[str]) -> list[Any]:
+def _survey(kind: str, read_facts: Callable[[str], Any], paths: Sequence[str]) -> list[Any]:
     if not paths:
         return []
     root = os.path.commonpath([os.path.abspath(path) for path in paths])  # noqa: PTH100
@@ -139,7 +139,7 @@ def _survey(kind: str, describe: Callable[[str], Any], paths: Sequence[str]) -> 
     stamps = {path: _stamp(path) for path in paths}
     found = {path: known[stamp] for path, stamp in stamps.items() if stamp in known}
     if unread := [path for path in stamps if path not in found]:
-        results = _in_parallel(partial(_or_complaint, describe), unread)
+        results = _in_parallel(partial(_or_complaint, read_facts), unread)
         saved_at = time.monotonic()
         try:
             with progress_bars() as bars:
@@ -170,9 +170,9 @@ def _stamp(path: str) -> str:
     return f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {Path(path).name}"
 
 
-def _or_complaint(describe: Callable[[str], Any], path: str) -> Any:
+def _or_complaint(read_facts: Callable[[str], Any], path: str) -> Any:
     try:
-        return describe(path)
+        return read_facts(path)
     except UserError as error:
         return str(error)
 

@@ -1,6 +1,7 @@
 """A user's own images, each of one class."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -125,9 +126,8 @@ class ImageFolder(LabelledImages):
 
     def _hold_out(self, groups: Groups) -> tuple[list[Sample], list[Sample]]:
         samples, numbers = self.all_samples, groups.numbers.tolist()
-        if (
-            self.groups_setting != "identical"
-        ):  # That always dealt five, and stored runs rely on it.
+        # Stored runs rely on "identical" always dealing five folds.
+        if self.groups_setting != "identical":
             self.split_count = fold_count([label for _, label in samples], numbers, FOLDS)
         if self.split > self.split_count or self.split_count < 2:
             raise UserError(
@@ -135,5 +135,4 @@ class ImageFolder(LabelledImages):
                 f"{counted(self.split_count, 'object')} to hold out in turn."
             )
         held = grouped_folds(samples, numbers, self.split_count) == self.split - 1
-        sides = list(zip(samples, held, strict=True))
-        return [x for x, is_held in sides if not is_held], [x for x, is_held in sides if is_held]
+        return list(compress(samples, ~held)), list(compress(samples, held))
