@@ -101,6 +101,7 @@ def test_shapes_may_be_scribbles():
         (labelme("cuboid", CORNERS), "of the type 'cuboid'"),
         (coco([], category=8), "the image a.png: the category 8 is not listed"),
         (coco({"size": [HEIGHT, WIDTH], "counts": [3, 4]}), "runs do not add up"),
+        (labelme("polygon", [[1, None], *CORNERS]), "a coordinate that is missing"),
         (cvat("box"), "it lacks 'xtl'"),
         (yolo("1 8 4 24 4 24 8"), "line 1: its coordinates must be shares"),
         (coco([]) | yolo("1 0.5 0.5 0.1 0.1"), "two kinds of labels: COCO.* and YOLO"),
@@ -115,3 +116,11 @@ def test_a_file_past_the_limit_is_refused_unread(monkeypatch):
     monkeypatch.setattr(text_files, "MAX_BYTES", 2**20)
     with pytest.raises(UserError, match="coco.json is over 1 MB"):
         opened({"coco.json": " " * (2**20 + 1)})
+
+
+def test_a_class_typed_in_two_ways_is_one_class_or_a_question():
+    (text,) = (files := labelme("polygon", CORNERS)).values()
+    spaced = opened(files | {"images/b.json": text.replace("crack", " crack ")})
+    assert spaced.metainfo["classes"] == ("background", "crack")
+    with pytest.raises(UserError, match="the classes 'Crack' and 'crack'"):
+        opened(files | {"images/b.json": text.replace("crack", "Crack")})

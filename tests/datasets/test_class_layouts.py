@@ -57,6 +57,7 @@ def test_classes_come_from_file_names_but_not_from_a_camera_s():
     "table",
     [
         "a.png,oak\nb.png,ash",
+        'file,note,class\na.png,"two\nlines",oak\nb.png,,ash',
         "\ufefffile;note;class\r\nphotos\\a.png;x;oak\r\nphotos\\b.png;y;ash\r\n;;\r\n",
         'label\timage\n"oak"\ta\n"ash"\tb\n',
     ],

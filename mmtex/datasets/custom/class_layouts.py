@@ -16,6 +16,7 @@ from mmtex.datasets.custom.conventions import (
 )
 from mmtex.datasets.custom.left_out import LEAVE_OUT, left_out
 from mmtex.datasets.custom.mask_layouts import masks_beside_images
+from mmtex.datasets.custom.typed_names import class_name, require_one_spelling
 from mmtex.datasets.io.folders import entries, image_files, subfolders, unwrap
 from mmtex.datasets.io.text_files import portable_path, read_rows
 from mmtex.errors import UserError
@@ -175,6 +176,7 @@ def _by_table(root: Path, files: Sequence[Path], needs_header: bool) -> ClassLay
             used.append(table.name)
     if not classes:
         return None
+    require_one_spelling(classes.values(), used[0])
     images = [_classed(root, x, classes[x], subsets[x]) for x in files if x in classes]
     name = f"the classes in {', '.join(dict.fromkeys(used))}"
     return ClassLayout(root, name, sorted(set(classes.values())), images, [])
@@ -208,7 +210,7 @@ def _table_rows(
             fault = f"may be {matches[0]} or {matches[1]}" if matches else "is not in its folder"
             raise UserError(f"{table} lists the image {row[file_column]!r}, which {fault}.")
         if row[columns[0]]:
-            found.append((matches[0], row[columns[0]]))
+            found.append((matches[0], class_name(row[columns[0]])))
     return found
 
 

@@ -9,6 +9,7 @@ A line with a name alone has its place in the list as its value, counting from 0
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -110,5 +111,5 @@ def _parse(text: str, path: Path) -> Line:
 
 
 def _unquoted(name: str) -> str:
-    name = name.strip()
+    name = unicodedata.normalize("NFC", name.strip())
     return name[1:-1].replace('""', '"') if name.startswith('"') and name.endswith('"') else name

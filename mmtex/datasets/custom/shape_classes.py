@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mmtex.datasets.custom.class_list import IGNORED, class_names, read_class_list
 from mmtex.datasets.custom.layout import Layout
+from mmtex.datasets.custom.typed_names import require_one_spelling
 from mmtex.datasets.io.masks import IGNORE
 from mmtex.errors import UserError
 from mmtex.wording import counted, some_of
@@ -41,6 +42,7 @@ def find_shape_classes(root: Path, layout: Layout, known: Sequence[str] | None) 
         raise UserError(f"Some shapes are called {some_of(strangers)}, which {source} lacks.")
     remark = ""
     if not names:
+        require_one_spelling(used, root)
         names = [name for name in listed if name in used] + sorted(used - set(listed))
         names = [name for name in names if name not in ignored]
         if unused := len(set(listed) - used - set(_BACKGROUNDS)):

@@ -72,7 +72,9 @@ def turned_box(name: str, box: Sequence[float], degrees: float, is_ellipse: bool
 def checked_points(numbers: Any, least: int) -> list[Point]:
     """Pairs of coordinates from any nesting of them. Raises ValueError if there are too few."""
     flat = np.asarray(numbers, float).ravel()
-    if len(flat) % 2 or len(flat) < 2 * least or not (abs(flat) < 1e7).all():
+    if not (abs(flat) < 1e7).all():
+        raise ValueError("a shape has a coordinate that is missing or far outside any image")
+    if len(flat) % 2 or len(flat) < 2 * least:
         raise ValueError(
             f"a shape needs {least} or more points in x and y, but has {len(flat)} numbers"
         )

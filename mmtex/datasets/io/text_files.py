@@ -1,7 +1,6 @@
 """Reading lists as editors and spreadsheets save them."""
 
 import csv
-from collections.abc import Sequence
 from pathlib import Path
 
 from mmtex.errors import UserError
@@ -32,12 +31,13 @@ def read_rows(path: Path) -> list[list[str]]:
     """A table's rows that are not empty, split at the commonest of tab, semicolon and comma."""
     lines = read_lines(path)
     separator = max("\t;,", key=lambda mark: sum(mark in line for line in lines))
-    return [row for row in (split_fields(line, separator) for line in lines) if any(row)]
-
-
-def split_fields(line: str, separator: str) -> list[str]:
-    fields: Sequence[str] = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return [field.strip() for field in fields]
+    # A quoted field may run over several lines.
+    rows = csv.reader((f"{line} " for line in lines), delimiter=separator, skipinitialspace=True)
+    stripped = ([field.strip() for field in row] for row in rows)
+    try:
+        return [row for row in stripped if any(row)]
+    except csv.Error as error:
+        raise UserError(f"{path} is not a table: {error}. Check its quotes.") from error
 
 
 def portable_path(text: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from mmtex.datasets.custom.annotations.files import Folder, checked_size, reading
 from mmtex.datasets.custom.layout import Labelled, Layout
+from mmtex.datasets.custom.typed_names import class_name
 from mmtex.datasets.io.shapes import Drawing, Shape, checked_points, turned_box
 
 
@@ -16,7 +17,7 @@ def read(folder: Folder) -> Layout | None:
     for file in files:
         content = folder.documents[file]
         with reading(file):
-            names = {category["id"]: str(category["name"]) for category in content["categories"]}
+            names = {entry["id"]: class_name(entry["name"]) for entry in content["categories"]}
             class_names += [names[number] for number in sorted(names)]
             by_image = defaultdict(list)
             for annotation in content["annotations"]:

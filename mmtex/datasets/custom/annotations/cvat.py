@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element, fromstring
 
 from mmtex.datasets.custom.annotations.files import Folder, checked_size, reading
 from mmtex.datasets.custom.layout import Labelled, Layout
+from mmtex.datasets.custom.typed_names import class_name
 from mmtex.datasets.io.shapes import Drawing, Kind, Shape, checked_points, turned_box
 from mmtex.datasets.io.text_files import read_text
 
@@ -39,7 +40,7 @@ def read(folder: Folder) -> Layout | None:
 
 
 def _shape(element: Element) -> Shape:
-    name, degrees = element.attrib["label"], float(element.get("rotation", 0))
+    name, degrees = class_name(element.attrib["label"]), float(element.get("rotation", 0))
 
     def numbers(*keys: str) -> list[float]:
         return [float(element.attrib[key]) for key in keys]

@@ -5,6 +5,7 @@ from typing import Any
 
 from mmtex.datasets.custom.annotations.files import Folder, checked_size, reading
 from mmtex.datasets.custom.layout import Labelled, Layout
+from mmtex.datasets.custom.typed_names import class_name
 from mmtex.datasets.io.images import read_bands
 from mmtex.datasets.io.shapes import Drawing, Kind, Shape, checked_points
 from mmtex.wording import counted
@@ -59,4 +60,6 @@ def _shape(shape: dict[str, Any]) -> Shape:
     if given == "circle":
         (x, y), radius = points[0], math.dist(*points[:2])
         points = [(x - radius, y - radius), (x + radius, y + radius)]
-    return Shape(str(shape["label"]), kind, points, shape["mask"] if given == "mask" else None)
+    return Shape(
+        class_name(shape["label"]), kind, points, shape["mask"] if given == "mask" else None
+    )
