@@ -258,3 +258,11 @@ def test_a_void_value_is_one_fault_and_may_be_ignored():
     assert_reads_as(folder(ignore_index=11), *expected)
     assert_reads_as(folder(classes="a\nb\nc\nignore = 11"), *expected)
     assert_reads_as(folder(classes="a\nb\nc\nignore = rest"), *expected)
+
+
+@pytest.mark.parametrize("middle", [255, 32768])
+@pytest.mark.parametrize("classes", [None, "a\nb\nc"])
+def test_16_bit_values_keep_their_order(middle, classes):
+    ends = LABELS % 2 * 2
+    masks = (np.uint16([0, middle, 65535])[labels] for labels in (LABELS, ends))
+    assert_reads_as(folder(*masks, classes=classes), LABELS, ends)

@@ -1,7 +1,7 @@
 """Deciding what the values and colours in a folder's masks mean."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -14,7 +14,7 @@ from mmtex.datasets.custom.class_list import (
 )
 from mmtex.datasets.custom.layout import Layout
 from mmtex.datasets.io.legend import Legend, palette_legend
-from mmtex.datasets.io.masks import GREY, IGNORE, Palette, Shade, colour_code
+from mmtex.datasets.io.masks import DEEP_WHITE, GREY, IGNORE, Palette, Shade, colour_code
 from mmtex.datasets.io.text_files import read_lines
 from mmtex.errors import UserError
 from mmtex.wording import some_of
@@ -46,6 +46,10 @@ class _Shades:
         found = zip(paths, survey_masks(paths), strict=True)
         self.masks = {path: facts for path, facts in found if isinstance(facts, MaskFacts)}
         self.areas = {path: facts.areas(classes) for path, facts in self.masks.items()}
+        if not any(map(_uses_16_bits, self.areas.values())):
+            for areas in self.areas.values():
+                if area := areas.pop(Shade(DEEP_WHITE, None), 0):
+                    areas[Shade(IGNORE, WHITE)] = area
         self.colours, shown = Counter[int](), defaultdict[int | None, set[int | None]](set)
         self.indexed_colours: set[int | None] = set()
         for path, areas in self.areas.items():
@@ -65,12 +69,21 @@ class _Shades:
         areas, reading = Counter[int](), Legend(by_index=by_index)
         for path, own in self.areas.items():
             for shade, area in own.items():
-                if (value := reading.label(shade, self.masks[path].mode)) is not None:
+                value = reading.label(shade, self.masks[path].mode)
+                if shade.value == DEEP_WHITE:
+                    areas[DEEP_WHITE] += area
+                elif value is not None:
                     areas[value] += area
         return areas
 
     def file_with(self, value: int) -> str:
         return next(path for path, own in self.areas.items() if any(x.value == value for x in own))
+
+
+def _uses_16_bits(shades: Iterable[Shade]) -> bool:
+    """Whether a mask's 65535 would be one value among others, and not just white."""
+    high = {shade.value for shade in shades if (shade.value or 0) >= IGNORE}
+    return len(high) > 1 or not high <= {IGNORE, DEEP_WHITE}
 
 
 def find_mask_classes(
@@ -113,7 +126,7 @@ def _as_written(lines: Sequence[Line], shades: _Shades, file: Path) -> Legend:
             rest = label
         elif meaning.colour is not None:
             colours[meaning.colour] = label
-        elif values.setdefault(value := _eight_bit(meaning), label) != label:
+        elif values.setdefault(value := meaning.value or 0, label) != label:
             raise UserError(
                 f"{file} gives the value {value} two meanings: a line with no value has its place "
                 "in the list, from 0. Give every line its value."
@@ -123,11 +136,6 @@ def _as_written(lines: Sequence[Line], shades: _Shades, file: Path) -> Legend:
     # Indices are the values only if colours, or grey levels, cannot be what the lines mean.
     by_level = shades.is_grey and set(shades.values(by_index=False)) <= values.keys()
     return Legend(values, colours, rest, by_index=not colours and not by_level)
-
-
-def _eight_bit(shade: Shade) -> int:
-    """Masks read 16-bit white as 8-bit white."""
-    return IGNORE if shade.value == 65535 else shade.value or 0
 
 
 def _by_palette(palette: Palette, classes: int, shades: _Shades) -> Legend:

@@ -8,7 +8,16 @@ from typing import Any
 import cv2
 import numpy as np
 
-from mmtex.datasets.io.masks import GREY, IGNORE, Mask, Palette, Shade, colour_code, value_areas
+from mmtex.datasets.io.masks import (
+    DEEP_WHITE,
+    GREY,
+    IGNORE,
+    Mask,
+    Palette,
+    Shade,
+    colour_code,
+    value_areas,
+)
 from mmtex.errors import UserError
 from mmtex.wording import counted, some_of
 
@@ -33,6 +42,8 @@ class Legend:
 
     def label(self, shade: Shade, mode: str) -> int | None:
         value, colour = shade
+        if value == DEEP_WHITE and value not in (self.values or ()):
+            value, colour = IGNORE, IGNORE * GREY
         is_indexed = mode in ("P", "1")
         if is_indexed and not self.by_index:
             value = colour // GREY if colour is not None and colour % GREY == 0 else None

@@ -11,6 +11,7 @@ from mmtex.datasets.io.images import Bands, opened, orientation_of
 from mmtex.errors import UserError
 
 IGNORE = 255
+DEEP_WHITE = 65535
 GREY = 0x010101  # Times a level, the colour of that grey.
 Palette = Sequence[Sequence[int]]
 Orientation = Literal["upright", "stored"]
@@ -138,5 +139,5 @@ def _from_pixels(pixels: np.ndarray, path: str | Path, turned: bool) -> Mask:
             f"{path} holds {pixels.dtype.name} pixels that are not labels. Save it as an 8-bit PNG."
         )
     if values.dtype != np.uint8:
-        values = np.where(values == 65535, IGNORE, values).astype(np.int64)  # White, in 16 bits.
+        values = values.astype(np.int64)
     return Mask(np.ascontiguousarray(values), "L", (), turned, is_plain)
