@@ -266,3 +266,13 @@ def test_16_bit_values_keep_their_order(middle, classes):
     ends = LABELS % 2 * 2
     masks = (np.uint16([0, middle, 65535])[labels] for labels in (LABELS, ends))
     assert_reads_as(folder(*masks, classes=classes), LABELS, ends)
+
+
+def test_labels_in_a_mask_s_alpha_are_never_dropped():
+    white, black = LABELS % 2 * 255, np.zeros_like(LABELS)
+    only_alpha = np.dstack([black, black, black, white])
+    assert_reads_as(folder(white, only_alpha, classes="a\nb"), LABELS % 2, LABELS % 2)
+    painted = np.uint8([[0, 0, 0, 0], [0, 0, 0, 255], [255, 0, 0, 255]])[LABELS]
+    assert_refused(
+        folder(painted), r"0.png has the colour \[0, 0, 0\] both painted and transparent"
+    )

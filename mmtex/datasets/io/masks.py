@@ -127,8 +127,26 @@ def _palette_of(image: Image.Image) -> list[int]:
     return [colour_code(levels[at : at + 3]) for at in range(0, len(levels), 3)]
 
 
+def _without_alpha(pixels: np.ndarray, path: str | Path) -> np.ndarray:
+    """The colours, or the alpha itself if that alone tells the pixels apart."""
+    colours, alpha = pixels[..., :-1], pixels[..., -1]
+    if alpha.min() == alpha.max():
+        return colours
+    if (colours == colours[0, 0]).all():
+        return alpha[..., None]
+    clear = colours[alpha == 0]
+    if len(clear) and (colours[alpha == alpha.max()] == clear[0]).all(1).any():
+        raise UserError(
+            f"{path} has the colour {clear[0].tolist()} both painted and transparent, so two "
+            "classes would become one. Flatten it onto a colour that no class has."
+        )
+    return colours
+
+
 def _from_pixels(pixels: np.ndarray, path: str | Path, turned: bool) -> Mask:
     is_plain = pixels.shape[2] == 1 and not turned
+    if pixels.shape[2] in (2, 4):
+        pixels = _without_alpha(pixels, path)
     if pixels.shape[2] >= 3 and pixels.dtype == np.uint8:
         red, green, blue = (pixels[..., band].astype(np.int32) for band in range(3))
         return Mask(red << 16 | green << 8 | blue, "RGB", (), turned, is_plain)
