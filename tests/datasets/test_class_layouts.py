@@ -83,3 +83,12 @@ def test_the_classification_config_sees_a_chip_at_the_edge():
         Image.fromarray(plate).save(f"set/val/{name}/1.png")
     dataset = build_dataset(load_config("classification", data_root="set"), "val")
     assert dataset[0]["inputs"][:, 0, 0].tolist() == [255] * 3
+
+
+def test_folders_named_for_subsets_are_never_classes():
+    write(*(f"{top}/{name}/1.png" for top in ("seg_train", "seg_test") for name in ("ash", "oak")))
+    with pytest.raises(UserError, match="seg_train/ and seg_test/ in set look like subsets"):
+        classed()
+    Path("set/seg_train").rename("set/training_set")
+    Path("set/seg_test").rename("set/test_set")
+    assert classed() == {"training_set/ash/1.png": "ash", "training_set/oak/1.png": "oak"}

@@ -13,6 +13,7 @@ from mmtex.datasets.custom.conventions import (
     folder_meaning,
     is_conventional,
     place_of,
+    require_no_disguised_subsets,
 )
 from mmtex.datasets.custom.left_out import LEAVE_OUT, left_out
 from mmtex.datasets.custom.mask_layouts import masks_beside_images
@@ -143,6 +144,7 @@ def _by_folders(root: Path, files: Sequence[Path]) -> ClassLayout | None:
             images.append(Classed(file, folder.name, owners[folder], folder.parent))
     name = " and ".join(f"{top.name}/<class>/" for top in tops.values() if top != root)
     classes = sorted({folder.name for folder in owners})
+    require_no_disguised_subsets(root, classes)
     return ClassLayout(root, name or BY_FOLDERS, classes, images, [])
 
 

@@ -1,8 +1,11 @@
 """What people call their folders and their masks. This table is all that mmtex goes by."""
 
 import re
+from collections.abc import Iterable
 from pathlib import PurePath
 from typing import Literal, NamedTuple
+
+from mmtex.errors import UserError
 
 SUBSETS = {
     "train": r"train(?:ing)?",
@@ -21,9 +24,9 @@ STAND_INS = {"train": ("train",), "val": ("val", "test"), "test": ("test", "val"
 Role = Literal["image", "mask"]
 _ROLE = rf"(?P<image>{IMAGE_FOLDERS})|(?P<mask>{MASK_FOLDERS})"
 _SUBSET = "|".join(f"(?P<{name}>{words})" for name, words in SUBSETS.items())
-# Such as images, train, val2017, trainannot, Validation_Images or masks_test.
+# Such as images, train, val2017, test_set, trainannot, Validation_Images or masks_test.
 _FOLDERS = [
-    re.compile(rf"(?:(?:{_SUBSET})(?:20\d\d)?)?[_ -]?(?:{_ROLE})?", re.I),
+    re.compile(rf"(?:(?:{_SUBSET})(?:20\d\d|[_ -]?(?:set|data))?)?[_ -]?(?:{_ROLE})?", re.I),
     re.compile(rf"(?:{_ROLE})[_ -]?(?:{_SUBSET})", re.I),
 ]
 
@@ -74,3 +77,15 @@ def subset_in_name(name: str) -> str | None:
     """That of a file such as ``instances_val2017.json``."""
     words = (folder_meaning(word)[0] for word in re.findall(r"[a-zA-Z]+", name))
     return next(filter(None, words), None)
+
+
+def require_no_disguised_subsets(root: PurePath, folders: Iterable[str]) -> None:
+    """Folders such as ``seg_train`` and ``seg_test`` must be neither classes nor pooled."""
+    named = {
+        subset_in_name(name): name for name in sorted(folders) if not any(folder_meaning(name))
+    }
+    if "train" in named and (held_out := named.get("val") or named.get("test")):
+        raise UserError(
+            f"{named['train']}/ and {held_out}/ in {root} look like subsets. Rename them to train/ "
+            "and test/, or else to names without those words."
+        )

@@ -10,7 +10,7 @@ import numpy as np
 from mmtex.datasets.audit.survey import MaskFacts, fingerprints_of, survey_masks
 from mmtex.datasets.custom.annotations import READERS
 from mmtex.datasets.custom.annotations.files import Folder
-from mmtex.datasets.custom.conventions import STAND_INS
+from mmtex.datasets.custom.conventions import STAND_INS, require_no_disguised_subsets
 from mmtex.datasets.custom.layout import Labelled, Layout
 from mmtex.datasets.custom.left_out import LEAVE_OUT, left_out
 from mmtex.datasets.custom.mask_classes import White, find_mask_classes
@@ -143,6 +143,8 @@ class SegmentationFolder(MaskedImages):
 
     def _hold_out(self, pairs: list[Labelled], setting: str | None) -> dict[str, list[Labelled]]:
         names = [pair.image.relative_to(self.root).as_posix() for pair in pairs]
+        folders = {folder for name in names for folder in name.split("/")[:-1]}
+        require_no_disguised_subsets(self.root, folders)
         images = fingerprints_of([str(pair.image) for pair in pairs])
         groups = find_groups([(name, 0) for name in names], images, setting or "none")
         folds = folds_keeping_classes(names, self._classes_shown(pairs), groups.numbers, FOLDS)
