@@ -92,3 +92,9 @@ def test_folders_named_for_subsets_are_never_classes():
     Path("set/seg_train").rename("set/training_set")
     Path("set/seg_test").rename("set/test_set")
     assert classed() == {"training_set/ash/1.png": "ash", "training_set/oak/1.png": "oak"}
+
+
+def test_a_class_spelled_otherwise_in_the_test_folder_is_named():
+    write("train/Oak/1.png", "train/ash/2.png", "test/oak/3.png", "test/ash/4.png")
+    with pytest.raises(UserError, match="the classes 'Oak' and 'oak'"):
+        classed()

@@ -145,6 +145,9 @@ def _by_folders(root: Path, files: Sequence[Path]) -> ClassLayout | None:
     name = " and ".join(f"{top.name}/<class>/" for top in tops.values() if top != root)
     classes = sorted({folder.name for folder in owners})
     require_no_disguised_subsets(root, classes)
+    if len(tops) > 1:
+        counts = Counter(folder.name for folder in owners)
+        require_one_spelling([name for name in classes if counts[name] < len(tops)], root)
     return ClassLayout(root, name or BY_FOLDERS, classes, images, [])
 
 
