@@ -98,3 +98,18 @@ def test_a_class_spelled_otherwise_in_the_test_folder_is_named():
     write("train/Oak/1.png", "train/ash/2.png", "test/oak/3.png", "test/ash/4.png")
     with pytest.raises(UserError, match="the classes 'Oak' and 'oak'"):
         classed()
+
+
+def test_a_table_gives_subsets_and_a_sample_submission_gives_nothing():
+    write("a.png", "b.png", "c.png", "d.png")
+    rows = "file,label,split", "a.png,oak,train", "b.png,ash,train", "c.png,oak,test"
+    Path("set/labels.csv").write_text("\n".join(rows))
+    Path("set/sample_submission.csv").write_text("file,label\nd.png,oak")
+    assert classed() == {"a.png": "oak", "b.png": "ash"}
+
+
+def test_a_table_that_disagrees_with_the_folders_is_mentioned():
+    write("day1/a.png", "day2/b.png")
+    Path("set/labels.csv").write_text("file,label\na.png,oak\nb.png,ash")
+    dataset = ImageFolder(data_root="set", subset="train", hold_out=False)
+    assert "not the classes in labels.csv" in dataset.metainfo["caveat"]

@@ -14,6 +14,7 @@ from mmtex.datasets.custom.conventions import (
     is_conventional,
     place_of,
     require_no_disguised_subsets,
+    subset_in_name,
 )
 from mmtex.datasets.custom.left_out import LEAVE_OUT, left_out
 from mmtex.datasets.custom.mask_layouts import masks_beside_images
@@ -25,6 +26,7 @@ from mmtex.wording import counted, some_of
 
 BY_FOLDERS = "a folder for each class"
 _CLASS_COLUMN = re.compile(r"(class|label|category|type|target)(es|s)?([ _]?name)?", re.I)
+_SUBSET_COLUMN = re.compile(r"split|subset|set|usage", re.I)
 _NUMBERED = re.compile(r"(.*?[^\W\d_].*?)[\s_.-]*\(?\d+\)?")
 _CAMERA_PREFIX = re.compile(
     r"_?(img|image|dsc[fn]?|pxl|p|photo|pic|frame|scan|screenshot)[\W\d_]*", re.I
@@ -77,6 +79,8 @@ def find_class_layout(data_root: Path) -> ClassLayout:
     photographs = [file for file in files if file not in masks]
     by_folders = (_by_folders(root, photographs) for root in unwrap(data_root))
     layout = next(filter(None, by_folders), None)
+    if layout is not None:
+        layout.remarks.extend(_on_a_table_that_disagrees(layout, photographs))
     layout = layout or _by_table(data_root, photographs, needs_header=bool(masks))
     if layout is None and masks:
         raise UserError(
@@ -170,14 +174,15 @@ def _by_table(root: Path, files: Sequence[Path], needs_header: bool) -> ClassLay
     classes: dict[Path, str] = {}
     subsets: dict[Path, str | None] = {}
     tables = [file for file in entries(root) if file.suffix.lower() in (".csv", ".tsv")]
+    tables = [x for x in tables if "submission" not in x.stem.lower()]  # Kaggle's placeholders.
     used = []
     for table in tables:
-        for image, name in _table_rows(table, named, needs_header):
+        for image, name, subset in _table_rows(table, named, needs_header):
             if classes.setdefault(image, name) != name:
                 raise UserError(
                     f"{table} gives {image} two classes: {classes[image]!r} and {name!r}."
                 )
-            subsets[image] = folder_meaning(table.stem)[0]
+            subsets[image] = subset or subset_in_name(table.stem)
             used.append(table.name)
     if not classes:
         return None
@@ -187,10 +192,22 @@ def _by_table(root: Path, files: Sequence[Path], needs_header: bool) -> ClassLay
     return ClassLayout(root, name, sorted(set(classes.values())), images, [])
 
 
+def _on_a_table_that_disagrees(layout: ClassLayout, files: Sequence[Path]) -> list[str]:
+    try:
+        table = _by_table(layout.root, files, needs_header=True)
+    except UserError:  # It is not in use, so its faults are not the run's.
+        return []
+    if table is None or table.classes == layout.classes:
+        return []
+    return [
+        f"the folders were taken, and not {table.name}, for which the images must lie in one folder"
+    ]
+
+
 def _table_rows(
     table: Path, named: dict[str, list[Path]], needs_header: bool
-) -> list[tuple[Path, str]]:
-    """Each image and its class. A table that names no image of the folder has none."""
+) -> list[tuple[Path, str, str | None]]:
+    """Each image, its class and any subset. A table that names no image of the folder has none."""
     rows = [[portable_path(field).removeprefix("./") for field in row] for row in read_rows(table)]
     hits = Counter(column for row in rows for column, field in enumerate(row) if field in named)
     if not hits:
@@ -202,6 +219,8 @@ def _table_rows(
     header = rows[start - 1] if has_header else []
     rows = rows[start if header else 0 :]
     columns = [n for n in range(len(rows[0])) if n != file_column and any(row[n] for row in rows)]
+    subset_columns = [n for n, title in enumerate(header) if _SUBSET_COLUMN.fullmatch(title)]
+    columns = [n for n in columns if n not in subset_columns]
     if len(columns) > 1 or needs_header:
         columns = [n for n in columns if header and _CLASS_COLUMN.fullmatch(header[n])]
     if needs_header and not columns:
@@ -215,7 +234,8 @@ def _table_rows(
             fault = f"may be {matches[0]} or {matches[1]}" if matches else "is not in its folder"
             raise UserError(f"{table} lists the image {row[file_column]!r}, which {fault}.")
         if row[columns[0]]:
-            found.append((matches[0], class_name(row[columns[0]])))
+            subset = subset_in_name(" ".join(row[n] for n in subset_columns))
+            found.append((matches[0], class_name(row[columns[0]]), subset))
     return found
 
 
