@@ -152,6 +152,7 @@ def test_a_mask_with_its_own_orientation_is_turned_by_that():
     [
         ("crack", "2 to 255 classes, the background included"),
         ("a\nb\na", "'a' twice"),
+        ("1 b\n2 c\n0 a", "not their places in the list"),
         ("class\na\nb\nc", "looks like a header"),
         ("id,name\n0,a\n1,b", "looks like a header"),
         ("a = 1\nb = 1", "gives 1 two meanings"),

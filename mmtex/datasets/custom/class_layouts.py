@@ -29,7 +29,7 @@ _CLASS_COLUMN = re.compile(r"(class|label|category|type|target)(es|s)?([ _]?name
 _SUBSET_COLUMN = re.compile(r"split|subset|set|usage", re.I)
 _NUMBERED = re.compile(r"(.*?[^\W\d_].*?)[\s_.-]*\(?\d+\)?")
 _CAMERA_PREFIX = re.compile(
-    r"_?(img|image|dsc[fn]?|pxl|p|photo|pic|frame|scan|screenshot)[\W\d_]*", re.I
+    r"_?(img|image|dsc[fn]?|pxl|photo|pic|frame|scan|screenshot)[\W\d_]*|p", re.I
 )
 _LAYOUTS = (
     "<class>/*, or train/<class>/* and val/<class>/*, or files named like crack_12.jpg, or a CSV "

@@ -56,6 +56,13 @@ def read_class_list(path: Path) -> list[Line]:
             f"{path} starts with {texts[0]!r}, which looks like a header. Delete that line."
         )
     lines = [_parse(text, path) for text in texts]
+    numbered = [re.match(r"(\d+) +(\S.*)", line.name) for line in lines if line.meaning is None]
+    numbers = [int(found[1]) for found in numbered if found]
+    if len(numbers) == len(lines) and 0 in numbers and numbers != list(range(len(lines))):
+        raise UserError(
+            f"{path} has numbers before its names that are not their places in the list. If they "
+            "are the masks' values, write each line like 'background = 0'."
+        )
     unvalued = [line.name for line in lines if line.meaning is None]
     if repeated := [name for name in unvalued if Counter(x.name for x in lines)[name] > 1]:
         raise UserError(f"{path} names {repeated[0]!r} twice. Give each class its own name.")

@@ -211,8 +211,8 @@ def _find_layout(data_root: Path) -> tuple[Path, Layout]:
         counts = Counter(image.parent.relative_to(root).as_posix() for image in folder.images)
         seen = some_of([f"{count} in {name}/" for name, count in counts.items()], 6) or "none"
         raise UserError(
-            f"No labels were found for the images in {root} ({seen}). It needs masks with their "
-            "images' stems, as in images/x.jpg and masks/x.png or x_mask.png beside x.jpg, or the "
+            f"No labels were found for the images in {root} ({seen}). It needs one mask for each, "
+            "with its stem, as in images/x.jpg and masks/x.png or x_mask.png beside x.jpg, or the "
             "files of LabelMe, COCO, CVAT or YOLO."
         )
     sources: dict[Path, Path] = {}

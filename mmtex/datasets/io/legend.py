@@ -117,8 +117,9 @@ class MaskReader:
         kind = "colour" if strays[0].startswith("#") else "value"
         return (
             f"{holders} holds the {kind} {some_of(strays)}, which none of the {self.classes} "
-            f"classes has. In classes.txt, give it to a class, as in 'crack = {strays[0]}', or "
-            f"write 'ignore = {strays[0]}'. Otherwise correct the mask."
+            f"classes has. In classes.txt, give it to a class, as in 'name = {strays[0]}', or "
+            f"write 'ignore = {strays[0]}'. Check too that it lists the background. Otherwise "
+            "correct the mask."
         )
 
 
