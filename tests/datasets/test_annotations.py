@@ -124,3 +124,15 @@ def test_a_class_typed_in_two_ways_is_one_class_or_a_question():
     assert spaced.metainfo["classes"] == ("background", "crack")
     with pytest.raises(UserError, match="the classes 'Crack' and 'crack'"):
         opened(files | {"images/b.json": text.replace("crack", "Crack")})
+
+
+def test_yolo_s_lists_give_the_subsets_and_unlabelled_images_are_counted():
+    opened(yolo("1 0.5 0.375 0.5 0.25"))
+    Path("set/test/train.txt").write_text("./images/b.png\n")
+    Path("set/test/val.txt").write_text("./images/a.png\n")
+    Path("set/test/new").mkdir()
+    Image.new("L", (4, 4)).save("set/test/new/c.png")
+    for subset, name in (("train", "b.png"), ("val", "a.png")):
+        dataset = datasets.SegmentationFolder("set/test", subset)
+        assert len(dataset) == 1 and dataset.get_data_info(0)["img_path"].endswith(name)
+        assert "1 image with no labels left out" in dataset.metainfo["caveat"]

@@ -222,4 +222,6 @@ def _find_layout(data_root: Path) -> tuple[Path, Layout]:
                 f"{pair.image} is labelled twice, in {sources[pair.image]} and {pair.labels}."
             )
         sources[pair.image] = pair.labels
+    if found[0] is not masks and (unlisted := len(set(folder.images) - sources.keys())):
+        found[0].remarks.append(f"{counted(unlisted, 'image')} with no labels left out")
     return root, found[0]

@@ -5,10 +5,10 @@ from pathlib import Path
 import yaml
 
 from mmtex.datasets.custom.annotations.files import Folder, reading
-from mmtex.datasets.custom.conventions import place_of
+from mmtex.datasets.custom.conventions import folder_meaning, place_of
 from mmtex.datasets.custom.layout import Labelled, Layout
 from mmtex.datasets.io.shapes import Drawing, Shape, checked_points, turned_box
-from mmtex.datasets.io.text_files import read_lines, read_text
+from mmtex.datasets.io.text_files import portable_path, read_lines, read_text
 from mmtex.errors import UserError
 from mmtex.wording import counted
 
@@ -27,7 +27,7 @@ def read(folder: Folder) -> Layout | None:
     labelled_folders = {image.parent for image in folder.images if key(image) in labels}
     if not labelled_folders:
         return None
-    names = _class_names(folder.root)
+    names, listed = _class_names(folder.root), _listed_subsets(folder.root)
     layout, unlisted = Layout("YOLO's text files", [], list(names.values())), 0
     for image in (image for image in folder.images if image.parent in labelled_folders):
         file, shapes = labels.get(key(image), image), []
@@ -35,12 +35,29 @@ def read(folder: Folder) -> Layout | None:
         for number, line in enumerate(read_lines(file) if file != image else (), 1):
             with reading(file, f"line {number}"):
                 shapes.append(_shape(line, names))
-        layout.images.append(Labelled(image, file, folder.subset_of(image), Drawing(shapes, None)))
+        layout.images.append(
+            Labelled(
+                image,
+                file,
+                folder.subset_of(image) or listed.get(image.name),
+                Drawing(shapes, None),
+            )
+        )
     if unlisted:
         layout.remarks.append(
             f"{counted(unlisted, 'image')} with no text file taken as all background"
         )
     return layout
+
+
+def _listed_subsets(root: Path) -> dict[str, str]:
+    """Each image's subset by its name, from ``train.txt`` and its like."""
+    return {
+        portable_path(line).rpartition("/")[2]: subset
+        for file in sorted(root.glob("*.txt"))
+        if (subset := folder_meaning(file.stem)[0])
+        for line in read_lines(file)
+    }
 
 
 def _class_names(root: Path) -> dict[int, str]:
