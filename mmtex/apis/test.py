@@ -95,3 +95,5 @@ def _augment(cfg: Config) -> None:
     for dataset in dataset_configs(cfg, "test_dataloader"):
         dataset["pipeline"] = cfg.tta_pipeline
     cfg.model = {**cfg.tta_model, "module": cfg.model}
+    if cfg.model["type"] == "SegTTAModel":  # mmseg's own is wrong for a head of one channel.
+        cfg.model["type"] = "mmtex.SegTTAModel"

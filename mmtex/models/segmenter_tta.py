@@ -21,3 +21,13 @@ class SegTTAModel(segmentors.SegTTAModel):
         for sample, *own in zip(batch["data_samples"], *views, strict=True):
             sample.pred_sem_seg = PixelData(data=resized_argmax(own).unsqueeze(0))
         return batch["data_samples"]
+
+    def merge_preds(self, data_samples_list: list[Any]) -> Any:
+        merged = super().merge_preds(data_samples_list)
+        if self.module.out_channels == 1:
+            # Such a head's "logits" are already probabilities, and mmseg takes their sigmoid again.
+            for sample, views in zip(merged, data_samples_list, strict=True):
+                mean = sum(view.seg_logits.data for view in views) / len(views)
+                is_foreground = mean > self.module.decode_head.threshold
+                sample.pred_sem_seg = PixelData(data=is_foreground.to(mean))
+        return merged

@@ -143,6 +143,21 @@ def test_augmented_predictions_are_mmsegs():
     assert_the_same_masks(*results)
 
 
+@torch.no_grad()
+def test_a_one_channel_head_augmented_by_copies_predicts_as_it_does_alone():
+    cfg = load_config("pspnet_tiny_dsr_mosaics").model
+    cfg.decode_head.update(num_classes=2, out_channels=1, threshold=0.5)
+    init_default_scope("mmseg")
+    model, view = MODELS.build(cfg).eval(), batch(img_path="a")
+    chances = model.test_step(copy.deepcopy(view))[0].seg_logits.data
+    model.decode_head.conv_seg.bias -= chances.median().logit()
+    alone = model.test_step(copy.deepcopy(view))[0].pred_sem_seg.data
+    data = {key: [copy.deepcopy(part) for _ in range(2)] for key, part in view.items()}
+    augmented = MODELS.build(dict(type="mmtex.SegTTAModel", module=model)).test_step(data)
+    assert 0 < alone.mean() < 1
+    assert_close(augmented[0].pred_sem_seg.data, alone)
+
+
 @pytest.mark.skipif(torch.__version__ < "2.4", reason="an older compiler cannot trace the ops")
 @pytest.mark.parametrize("config", ["segmenter", "classifier"])
 def test_a_compiled_run_trains_the_same_model(config, request):
