@@ -69,5 +69,5 @@ def upsampled_conv(
             .flatten(1, 2)
         )
         rows.append(shifted(x.shape[2], size[0]).flatten(1))
-    pixels = torch.cat(rows, 1).expand(maps[0].shape[0], -1, -1) @ torch.cat(wide, 1)
+    pixels = torch.cat(rows, 1).unsqueeze(0) @ torch.cat(wide, 1)
     return pixels.unflatten(2, (size[1], -1)).permute(0, 3, 1, 2)
