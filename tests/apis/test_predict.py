@@ -125,7 +125,7 @@ def test_windows_put_each_pixel_back_in_its_place(trained, monkeypatch):
 def test_memory_does_not_grow_with_the_files(trained_classifier):
     model, peaks = load_model(trained_classifier.work_dir), []
     noise(8, 8).save("one.png")
-    for count in (32, 32, 640):
+    for count in (32, 160, 160 + 640):  # The last two both fill the queue of decoded images.
         Path(folder := f"files{len(peaks)}").mkdir()
         for number in range(count):
             Path(folder, f"{number}.png").hardlink_to("one.png")
