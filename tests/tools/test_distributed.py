@@ -113,7 +113,7 @@ from mmtex.engine import transfers
 
 transfers.reading_stalls = lambda device: True  # The hooks then act as they do on a GPU.
 check = data_check.check_datasets
-data_check.check_datasets = lambda *given: time.sleep(12) or check(*given)
+data_check.check_datasets = lambda *given, **named: time.sleep(12) or check(*given, **named)
 
 class Waits(TorchDispatchMode):
     found = []
