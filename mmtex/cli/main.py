@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -76,9 +77,14 @@ def _add_commands(parser: argparse.ArgumentParser, modules: dict[str, Any]) -> N
 
 
 def run_as_program(*command: str) -> int:
-    """`main`, in a process that is mmtex's own, whose allocator it may therefore tune."""
+    """`main`, in a process that is mmtex's own, whose allocator and ranks it may manage."""
     keep_freed_memory()
-    return main([*command, *sys.argv[1:]])
+    status = main([*command, *sys.argv[1:]])
+    if status == 0 and "RANK" in os.environ:
+        from mmtex.engine.distributed import leave_process_group
+
+        leave_process_group()
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -52,6 +52,13 @@ def join_process_group(cfg: Config) -> None:
     dist.init_dist(cfg.launcher, **options)
 
 
+def leave_process_group() -> None:
+    """End a successful job. A rank that exits while Gloo's threads still hold tensors may abort."""
+    if dist.is_distributed():
+        dist.barrier()
+        torch.distributed.destroy_process_group()
+
+
 def on_first_rank(work: Callable[[], Result]) -> Result:
     """Give every rank the result of work that the first does alone, however long it takes.
 
