@@ -11,7 +11,9 @@ from mmtex.errors import UserError
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a temporary path to write, and move it to ``path`` once it is on the disk."""
-    partial = path.with_name(f".{path.name}.partial")
+    # Samplers even out the ranks by repeating images, so two ranks may write one result at once.
+    rank = os.environ.get("RANK", "0")
+    partial = path.with_name(f".{path.name}.partial{'' if rank == '0' else rank}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield partial
