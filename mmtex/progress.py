@@ -14,7 +14,7 @@ def progress_bars() -> Progress:
 
 
 @contextmanager
-def quiet_loggers(*loggers: str | logging.Logger) -> Iterator[None]:
+def quiet_loggers(*loggers: str | logging.Logger | logging.Handler) -> Iterator[None]:
     """Let these pass errors alone, for as long as the block runs."""
     found = [logging.getLogger(x) if isinstance(x, str) else x for x in loggers]
     levels = {logger: logger.level for logger in found}

@@ -12,6 +12,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 from mmtex.datasets.wrappers import data_roots, split_count, split_number
 from mmtex.engine.precision import training_dtype
 from mmtex.layers.sync_batch_norm import SyncBatchNorm
+from mmtex.progress import quiet_loggers
 from mmtex.wording import counted
 
 _CHATTER = ('"FileClient" will be', '"HardDiskBackend" is', "The prefix is not set", "Exp name:")
@@ -25,14 +26,8 @@ def is_news(record: logging.LogRecord) -> bool:
 @contextmanager
 def file_only(logger: logging.Logger) -> Iterator[None]:
     """Send all but errors to the log file alone."""
-    levels = {h: h.level for h in logger.handlers if not isinstance(h, logging.FileHandler)}
-    for handler in levels:
-        handler.setLevel(logging.ERROR)
-    try:
+    with quiet_loggers(*(x for x in logger.handlers if not isinstance(x, logging.FileHandler))):
         yield
-    finally:
-        for handler, level in levels.items():
-            handler.setLevel(level)
 
 
 def device_summary(runner: Runner) -> str:
