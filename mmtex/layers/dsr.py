@@ -11,7 +11,7 @@ from mmtex.ops.arguments import laid_out_like
 
 
 class DSR(nn.Module):
-    """A residual block, [B, C, H, W] -> [B, C, H, W], that is the identity when new::
+    """A residual block, [B, C, H, W] -> [B, C, H, W], by default the identity when new::
 
         x -> reduce -> PCM -> fuse the directions -> DLM -> expand -> + x
 
@@ -29,10 +29,10 @@ class DSR(nn.Module):
         query_channels: The width of the DLM's queries and keys.
         two_way: Whether the two directions of a pair compete in the DLM.
         sharpness: The slope of that competition.
+        initial_scale: Where the last norm's scale starts. At 0 the block can join a trained model,
+            but little gradient reaches its inner weights at first.
         norm_layer: Makes a norm with a learnt scale and shift from a number of channels.
     """
-
-    identity_when_new = True  # So a checkpoint without its weights may be fine-tuned.
 
     def __init__(
         self,
@@ -48,12 +48,15 @@ class DSR(nn.Module):
         query_channels: int = 64,
         two_way: bool = True,
         sharpness: float = 1.0,
+        initial_scale: float = 0.0,
         norm_layer: NormLayer = nn.BatchNorm2d,
     ) -> None:
         super().__init__()
         if channels is None:
             channels = min(256, math.ceil(in_channels / 8) * 8)
-        self.in_channels = in_channels
+        self.in_channels, self.initial_scale = in_channels, initial_scale
+        # If so, a checkpoint without its weights may be fine-tuned.
+        self.identity_when_new = initial_scale == 0
         self.reduce = pointwise(in_channels, channels, norm_layer)
         self.pcm = PrimitiveCapturing(channels, gates, directions, pcm_kernel_size) if pcm else None
         self.fuse = pointwise(directions * channels, channels, norm_layer) if pcm else None
@@ -66,9 +69,9 @@ class DSR(nn.Module):
         self.init_weights()
 
     def init_weights(self) -> None:
-        """Make the block the identity. OpenMMLab calls this after a parent has reset its norms."""
-        for parameter in ("weight", "bias"):
-            nn.init.zeros_(self.expand.get_parameter(f"norm.{parameter}"))
+        """Set the last norm. OpenMMLab calls this after a parent has reset its norms."""
+        nn.init.constant_(self.expand.get_parameter("norm.weight"), self.initial_scale)
+        nn.init.zeros_(self.expand.get_parameter("norm.bias"))
 
     def forward(self, x: Tensor) -> Tensor:
         if x.ndim != 4 or x.shape[1] != self.in_channels:

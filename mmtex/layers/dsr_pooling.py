@@ -42,7 +42,8 @@ class DSRPooling(nn.Module):
         in_channels: The width of each map.
         feature_pool: Without it, DSR takes the last map alone.
         spatial_order: Whether to add the last map's average.
-        **options: Those of `DSR`. With neither ``pcm`` nor ``dlm`` there is no block.
+        **options: Those of `DSR`. With neither ``pcm`` nor ``dlm`` there is no block. Its
+            ``initial_scale`` is 0.25, since a block that starts shut is hardly ever used.
     """
 
     def __init__(
@@ -58,6 +59,7 @@ class DSRPooling(nn.Module):
         self.pool = FeaturePool(in_channels, self.out_channels) if feature_pool else None
         # A quarter of the width, in steps of 8, keeps the block cheap beside a small backbone.
         options.setdefault("channels", min(256, max(self.out_channels // 32, 1) * 8))
+        options.setdefault("initial_scale", 0.25)
         has_block = options.get("pcm", True) or options.get("dlm", True)
         self.dsr = DSR(self.out_channels, **options) if has_block else nn.Identity()
 
