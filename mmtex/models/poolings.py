@@ -51,6 +51,8 @@ class CLASSPooling(Pooling):
         taps: How many of the last maps CLASS compares, at most.
         average: Whether to put the average first. Without it, this can stand beside a pooling that
             has one.
+        gain: Stretches the histograms away from a flat one. Unstretched, they vary too little
+            beside the average for the classifier to use them. It is stored with the weights.
         norm_cfg: The norm ahead of the histograms.
         **options: Those of `mmtex.layers.CLASS`.
     """
@@ -61,16 +63,24 @@ class CLASSPooling(Pooling):
         taps: int = 5,
         average: bool = True,
         norm_cfg: dict[str, Any] | None = None,
+        gain: float = 4.0,
         **options: Any,
     ) -> None:
         super().__init__()
         widths, self.average = last_widths(in_channels, taps), average
         self.layer = layers.CLASS(widths, norm_layer=norm_layer(norm_cfg or _BN), **options)
         self.out_channels = self.layer.out_channels + (widths[-1] if average else 0)
+        self.register_buffer("gain", torch.tensor(float(gain)))
+
+    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *rest: Any) -> None:
+        if f"{prefix}layer.histogram.centres" in state:  # Format 1 stored no gain, and used none.
+            state.setdefault(f"{prefix}gain", torch.tensor(1.0))
+        super()._load_from_state_dict(state, prefix, *rest)
 
     def pool(self, features: Features) -> Tensor:
         maps = last_maps(features, len(self.layer.in_channels))
-        histograms = self.layer(maps).to(maps[-1].dtype)
+        flat = 1 / self.layer.histogram.centres.shape[1]
+        histograms = (flat + self.gain * (self.layer(maps) - flat)).to(maps[-1].dtype)
         return torch.cat([global_average(maps[-1]), histograms], 1) if self.average else histograms
 
 

@@ -86,7 +86,7 @@ def test_the_head_classifies_the_average_and_the_histograms():
     head, features = CLASSHead(3, [4, 6, 8]).eval(), maps()
     pooling = CLASSPooling([4, 6, 8]).eval()
     pooling.load_state_dict(head.pooling.state_dict())
-    vector = torch.cat([features[2].mean((2, 3)), pooling.layer(features)], 1)
+    vector = torch.cat([features[2].mean((2, 3)), 4 * pooling.layer(features) - 3 / 8], 1)
     assert_close(pooling(features), (vector,))
     assert_close(head(features), head.fc(vector))
 
