@@ -95,3 +95,24 @@ def upsampled_cross_entropy(
     weight = None if class_weight is None else class_weight.to(full)
     loss = F.cross_entropy(full, target.long(), weight, ignore_index=ignore_index, reduction="sum")
     return loss, ((full.argmax(1) == target) & (target != ignore_index)).sum()
+
+
+def gated_upsample(
+    query: Tensor, key: Tensor, value: Tensor, bias: Tensor, correction: Tensor | None = None
+) -> Tensor:
+    factor, _, size, _ = bias.shape
+    height, width = value.shape[2:]
+
+    def around_each_pixel(maps: Tensor) -> Tensor:
+        windows = F.unfold(F.pad(maps, [size // 2] * 4, mode="replicate"), size)
+        windows = F.interpolate(windows.unflatten(2, (height, width)), scale_factor=factor)
+        return windows.unflatten(1, (maps.shape[1], -1))  # [B, C, neighbours, H, W]
+
+    def at_each_pixel(table: Tensor) -> Tensor:
+        return table.flatten(2).permute(2, 0, 1).repeat(1, height, width)
+
+    distances = ((around_each_pixel(key) - query[:, :, None]) ** 2).sum(1)
+    weights = (at_each_pixel(bias) - distances).softmax(1)
+    if correction is not None:
+        weights = weights + at_each_pixel(correction)
+    return (weights[:, None] * around_each_pixel(value)).sum(2)
