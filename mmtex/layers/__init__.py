@@ -9,6 +9,7 @@ from mmtex.layers.baselines import (
 )
 from mmtex.layers.cross_layer import CLASS
 from mmtex.layers.dependence_learning import DependenceLearning
+from mmtex.layers.detail_refiner import DetailRefiner
 from mmtex.layers.dsr import DSR
 from mmtex.layers.dsr_pooling import DSRPooling, FeaturePool
 from mmtex.layers.encoding import Encoding
@@ -25,6 +26,7 @@ __all__ = [
     "DSRPooling",
     "DeepTENPooling",
     "DependenceLearning",
+    "DetailRefiner",
     "Encoding",
     "FeaturePool",
     "HistNetPooling",
