@@ -35,6 +35,7 @@ class _ExportsRegistry(Registry):
 MODELS = _ExportsRegistry(root.MODELS, "mmtex.models")
 DATASETS = _ExportsRegistry(root.DATASETS, "mmtex.datasets")
 HOOKS = _ExportsRegistry(root.HOOKS, "mmtex.engine")
+METRICS = _ExportsRegistry(root.METRICS, "mmtex.evaluation")
 OPTIM_WRAPPERS = _ExportsRegistry(root.OPTIM_WRAPPERS, "mmtex.engine")
 RUNNERS = _ExportsRegistry(root.RUNNERS, "mmtex.engine")
 TRANSFORMS = _ExportsRegistry(root.TRANSFORMS, "mmtex.datasets")
