@@ -1,5 +1,6 @@
 """Any timm model as a backbone."""
 
+import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -36,6 +37,8 @@ class TimmBackbone(BaseModule):
             none, so it does nothing without an ``init_cfg``.
         normalise: Whether to standardise each map. By default it is done for models built on layer
             norm, whose stages are raw sums of residuals once timm has cut off the last norm.
+        dense: For a segmenter. Maps are standardised pixel by pixel, so that they depend on nothing
+            far away, and a transformer takes any size.
         **options: Passed to ``timm.create_model``, such as ``out_indices`` or ``drop_path_rate``.
     """
 
@@ -49,6 +52,7 @@ class TimmBackbone(BaseModule):
         with_cp: bool = False,
         normalise: bool | None = None,
         norm_eval: bool = False,
+        dense: bool = False,
         **options: Any,
     ) -> None:
         card = pretrained_cfg(name)
@@ -59,6 +63,9 @@ class TimmBackbone(BaseModule):
         self.norm_eval = norm_eval and bool(init_cfg)
         if card.fixed_input_size:
             options.setdefault("img_size", image_size)
+            if dense:
+                options.update(_for_any_size(name))
+                options["img_size"] = card.input_size[1]  # Its own positions are resampled.
         self.mean, self.std = ([255 * x for x in values] for values in (card.mean, card.std))
         self.net = timm.create_model(name, features_only=True, **options)
         self.net.to(memory_format=torch.channels_last)
@@ -73,7 +80,9 @@ class TimmBackbone(BaseModule):
         has_layer_norm = any(isinstance(part, nn.LayerNorm) for part in parts.values())
         self.normalise = has_layer_norm if normalise is None else normalise
         # A transformer normalises each token. A ConvNeXt pools first, so strong pixels count more.
-        self.by_pixel = any(name.endswith(".attn") for name in parts)
+        self.by_pixel = dense or any(name.endswith(".attn") for name in parts)
+        # Patches of 14 pixels are made to cover 16, so that they lie on the other maps' grid.
+        self.shrinks_images = dense and set(self.strides) == {14}
 
     def init_weights(self) -> None:
         if self.init_cfg and not self._is_init:
@@ -92,6 +101,9 @@ class TimmBackbone(BaseModule):
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         channels_last = getattr(self.net, "output_fmt", None) == "NHWC"
         images, maps = images.contiguous(memory_format=torch.channels_last), []
+        if self.shrinks_images:
+            size = [(side + 15) // 16 * 14 for side in images.shape[2:]]
+            images = F.interpolate(images, size, mode="bilinear")
         for x, stride in zip(self.net(images), self.strides, strict=True):
             x = x.permute(0, 3, 1, 2) if channels_last else x
             if stride < 4:
@@ -119,6 +131,16 @@ class TimmBackbone(BaseModule):
                 f"{source} does not hold the weights of {self.name}: {reason}"
             ) from error
         return net.state_dict()
+
+
+def _for_any_size(name: str) -> dict[str, bool]:
+    """What makes this transformer take any size. ViTs and Swins have different words for it."""
+    family = inspect.getmodule(timm.models.model_entrypoint(name))
+    nets = [kind for kind in vars(family).values() if hasattr(kind, "forward_intermediates")]
+    for option, value in (("dynamic_img_size", True), ("strict_img_size", False)):
+        if any(option in inspect.signature(kind).parameters for kind in nets):
+            return {option: value}
+    raise UserError(f"{name} takes images of one size only, so it cannot segment. Choose another.")
 
 
 @contextmanager
