@@ -1,10 +1,13 @@
+from .balanced_loss import BalancedLoss as BalancedLoss
 from .class_head import CLASSHead as CLASSHead
 from .class_neck import CLASSNeck as CLASSNeck
 from .classifier import ImageClassifier as ImageClassifier
+from .detail_refiner import DetailRefiner as DetailRefiner
 from .dsr_head import DSRHead as DSRHead
 from .dsr_neck import DSRNeck as DSRNeck
 from .dsr_plugin import DSR as DSR
 from .enc_head import EncHead as EncHead
+from .joined_backbones import JoinedBackbones as JoinedBackbones
 from .poolings import AveragePooling as AveragePooling
 from .poolings import BilinearPooling as BilinearPooling
 from .poolings import CLASSPooling as CLASSPooling
@@ -17,6 +20,7 @@ from .poolings import Pooling as Pooling
 from .poolings import RADAMPooling as RADAMPooling
 from .poolings import StagePooling as StagePooling
 from .psp_head import PSPHead as PSPHead
+from .pyramid_head import PyramidHead as PyramidHead
 from .seg_preprocessor import SegDataPreProcessor as SegDataPreProcessor
 from .segmenter import EncoderDecoder as EncoderDecoder
 from .segmenter_tta import SegTTAModel as SegTTAModel

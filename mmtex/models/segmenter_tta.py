@@ -12,7 +12,8 @@ class SegTTAModel(segmentors.SegTTAModel):
     """mmseg's average over views. That keeps each view's full-size logits, and this its coarse."""
 
     def test_step(self, data: dict[str, list[Any]]) -> Any:
-        if not getattr(self.module, "predicts_in_tiles", False):
+        in_tiles = getattr(self.module, "predicts_in_tiles", False)
+        if not in_tiles or any(self.module.is_cut(x) for view in data["inputs"] for x in view):
             return super().test_step(data)
         views = []
         for inputs, samples in zip(data["inputs"], data["data_samples"], strict=True):

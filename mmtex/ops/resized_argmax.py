@@ -18,8 +18,13 @@ class Resized(NamedTuple):
 
 
 @torch.no_grad()
-def resized_argmax(views: Sequence[Resized], dtype: torch.dtype = torch.long) -> Tensor:
-    """Each pixel's most likely class, [H, W], by the mean softmax of one or more views."""
+def resized_argmax(
+    views: Sequence[Resized], dtype: torch.dtype = torch.long, confidence: Tensor | None = None
+) -> Tensor:
+    """Each pixel's most likely class, [H, W], by the mean softmax of one or more views.
+
+    A tensor given as ``confidence`` is filled with that class's probability, from 0 to 255.
+    """
     device, classes = views[0].logits.device, len(views[0].logits)
     height, width = len(views[0].down), len(views[0].across)
     cuts = [bands(view.down, 2 * classes * width, device) for view in views]
@@ -38,6 +43,9 @@ def resized_argmax(views: Sequence[Resized], dtype: torch.dtype = torch.long) ->
                 if len(tiles) == 1
                 else sum(x.softmax(1) for x in tiles[1:]) + tiles[0].softmax(1)
             )
+            if confidence is not None:
+                chances = scores.softmax(1) if len(tiles) == 1 else scores / len(tiles)
+                confidence[parts[0][0]] = (255 * chances.amax(1)).round()
             # The same as argmax, which a CPU does not vectorise.
             first = scores.eq_(scores.amax(1, keepdim=True)).mul_(ranks).amax(1)
             labels[parts[0][0]] = (classes - first) % classes

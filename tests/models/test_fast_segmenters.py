@@ -10,6 +10,7 @@ from mmengine.registry import MODELS, init_default_scope
 from mmengine.structures import PixelData
 from mmseg.structures import SegDataSample
 from torch.testing import assert_close
+from toy_runs import stored
 
 from mmtex.apis import load_config, train
 
@@ -166,10 +167,16 @@ def test_a_compiled_run_trains_the_same_model(config, request):
         "compile": dict(backend=lambda graph, _: graphs.append(graph) or graph, fullgraph=True)
     }
     cfg = load_config(config)
+    if cfg.default_scope == "mmseg":
+        cfg.model.refiner = dict(type="mmtex.DetailRefiner")
     plain = train(cfg, iters=2)
     torch._dynamo.register_backend(options["compile"]["backend"], f"counting_{cfg.default_scope}")
     options["compile"]["backend"] = f"counting_{cfg.default_scope}"
-    assert train(cfg, iters=2, cfg_options=options).metrics == plain.metrics and len(graphs) >= 2
+    compiled = train(cfg, iters=2, cfg_options=options)
+    assert_close(
+        *(stored(x.checkpoint)["state_dict"] for x in (compiled, plain)), rtol=1e-4, atol=1e-5
+    )
+    assert len(graphs) >= 2
 
 
 @pytest.mark.gpu

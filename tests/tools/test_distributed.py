@@ -51,7 +51,10 @@ def assert_the_ranks_agree():
     return first["weights"]
 
 
-def test_two_ranks_train_one_model_and_score_as_one_does(spied, segmenter, tmp_path):
+def test_two_ranks_train_one_model_and_score_as_one_does(spied, tmp_path):
+    refined = "\nmodel = dict(refiner=dict(type='mmtex.DetailRefiner'))"
+    Path(spied).write_text(Path(spied).read_text() + refined)
+    Path(segmenter := "plain.py").write_text(Path(spied).read_text().partition("\n")[0] + refined)
     out = run(CHECKOUT / "tools/dist_train.sh", spied, 2, "--work-dir", "my run").stdout
     assert "4 in all (2 x 2 processes)" in out
     assert_close(stored("my run/iter_3.pth")["state_dict"], assert_the_ranks_agree())
