@@ -8,7 +8,7 @@ _base_ = [
 
 # The whole image is seen. The papers' crops would hide a defect at its edge.
 read = [dict(type="mmtex.LoadImageFromFile"), dict(type="Resize", scale=(224, 224))]
-pack = dict(type="PackInputs")
+pack = dict(type="mmpretrain.PackInputs")
 train_pipeline = [*read, dict(type="RandomFlip", prob=0.5), pack]
 test_pipeline = [*read, pack]
 tta_pipeline = [*read, _base_.tta_pipeline[-1]]

@@ -5,6 +5,7 @@ from .labelled_images import LabelledImages as LabelledImages
 from .labelled_images import Listing as Listing
 from .masked_images import MaskedImages as MaskedImages
 from .public.ade20k import ADE20K as ADE20K
+from .public.camvid import CamVid as CamVid
 from .public.cub import CUB as CUB
 from .public.dtd import DTD as DTD
 from .public.fmd import FMD as FMD
@@ -18,5 +19,8 @@ from .transforms.augmentation import PackSegInputs as PackSegInputs
 from .transforms.augmentation import PhotoMetricDistortion as PhotoMetricDistortion
 from .transforms.augmentation import RandomCrop as RandomCrop
 from .transforms.augmentation import RandomFlip as RandomFlip
+from .transforms.balanced_crop import BalancedCrop as BalancedCrop
+from .transforms.inferencers import InferencerLoader as InferencerLoader
+from .transforms.inferencers import LoadImageFromNDArray as LoadImageFromNDArray
 from .transforms.loading import LoadAnnotations as LoadAnnotations
 from .transforms.loading import LoadImageFromFile as LoadImageFromFile

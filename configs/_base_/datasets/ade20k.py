@@ -9,12 +9,11 @@ train_pipeline = [
     dict(type="mmtex.PhotoMetricDistortion"),
     dict(type="mmtex.PackSegInputs"),
 ]
+# mmseg's inferencers look for the first step by its bare name.
 test_pipeline = [
-    dict(type="mmtex.LoadImageFromFile"),
+    dict(type="LoadImageFromFile", _scope_="mmtex"),
     dict(type="Resize", scale=(2048, 512), keep_ratio=True),
-    dict(
-        type="mmtex.LoadAnnotations"
-    ),  # After Resize: predictions are scored at the original size.
+    dict(type="mmtex.LoadAnnotations"),  # After Resize, so that scores are at the original size.
     dict(type="PackSegInputs"),
 ]
 

@@ -1,7 +1,7 @@
 # mmpretrain's preprocessing for CUB, at the DSR paper's 448 pixels.
 _base_ = ["textures_224.py"]
 read = [dict(type="mmtex.LoadImageFromFile"), dict(type="Resize", scale=600)]
-pack = dict(type="PackInputs")
+pack = dict(type="mmpretrain.PackInputs")
 centre = dict(type="CenterCrop", crop_size=448)
 train_pipeline = [
     *read,

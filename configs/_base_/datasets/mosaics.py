@@ -1,5 +1,12 @@
 data_root = "data/mosaics"  # Made on first use.
 
+# mmseg's inferencers look for the first step by its bare name.
+test_pipeline = [
+    dict(type="LoadImageFromFile", _scope_="mmtex"),
+    dict(type="mmtex.LoadAnnotations"),
+    dict(type="PackSegInputs"),
+]
+
 train_dataloader = dict(
     batch_size=8,
     sampler=dict(type="InfiniteSampler", shuffle=True),
@@ -22,11 +29,7 @@ val_dataloader = dict(
         type="mmtex.TextureMosaics",
         data_root=data_root,
         subset="val",
-        pipeline=[
-            dict(type="mmtex.LoadImageFromFile"),
-            dict(type="mmtex.LoadAnnotations"),
-            dict(type="PackSegInputs"),
-        ],
+        pipeline=test_pipeline,
     ),
 )
 test_dataloader = val_dataloader

@@ -1,6 +1,6 @@
 # The CLASS paper's preprocessing. A data set's file adds its type and folder.
 read = [dict(type="mmtex.LoadImageFromFile"), dict(type="Resize", scale=(256, 256))]
-pack = dict(type="PackInputs")
+pack = dict(type="mmpretrain.PackInputs")  # Its inferencer builds this in whatever scope is set.
 centre = dict(type="CenterCrop", crop_size=224)
 train_pipeline = [
     *read,
