@@ -90,3 +90,14 @@ def test_scribbles_leave_most_pixels_unlabelled(real_data, tmp_path, name, pages
     pixels = np.concatenate([mask.ravel() for mask in masks.values()])
     assert len(masks) == pages and set(pixels) == {"a", "b", "c", "ignored"}
     assert (pixels == "ignored").mean() > 0.5
+
+
+def test_camvid_has_its_published_subsets_and_scores_no_void(real_data):
+    from mmtex.apis import load_config
+    from mmtex.config.datasets import build_dataset
+
+    cfg = load_config("pspnet_r18-c4_camvid", data_root=real_data / "surfaces/CamVid")
+    subsets = [build_dataset(cfg, name) for name in ("train", "val", "test")]
+    assert list(map(len, subsets)) == [367, 101, 233]
+    labels = subsets[2][0]["data_samples"].gt_sem_seg.data.unique().tolist()
+    assert labels[-1] == 255 and labels[-2] <= 10

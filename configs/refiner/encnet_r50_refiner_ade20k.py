@@ -1,0 +1,2 @@
+_base_ = ["../baselines/encnet_r50_ade20k.py"]
+model = dict(refiner=dict(type="mmtex.DetailRefiner"))

@@ -1,0 +1,2 @@
+_base_ = ["../baselines/pspnet_r18-c4_camvid.py"]
+model = dict(refiner=dict(type="mmtex.DetailRefiner"))
