@@ -12,14 +12,18 @@ from mmseg.structures import SegDataSample
 from mmtex.apis import shipped_configs
 
 # One data set for each kind of model. test_shipped_configs shows that the others add no kind.
-DISTINCT = [name for name in shipped_configs() if re.search("_(fmd|cub|ade20k|mosaics)$", name)]
-DISTINCT += ["dsrnet_r18_gtos", "classification"]
+DISTINCT = [
+    name for name in shipped_configs() if re.search("_(fmd|cub|ade20k|camvid|mosaics)$", name)
+]
+DISTINCT += ["dsrnet_r18_gtos", "classification", "segmentation"]
 
 
 def build(cfg):
     init_default_scope(cfg.default_scope)
     if "head" in cfg.model:
         cfg.model.head.num_classes = 2
+    elif cfg.model.decode_head.num_classes is None:
+        cfg.model.decode_head.num_classes = 3
     return revert_sync_batchnorm(MODELS.build(cfg.model))
 
 

@@ -1,12 +1,14 @@
 import re
 import shlex
 from functools import cache
+from runpy import run_path
 
 import mmpretrain
 import pytest
 import torch
 from mmengine.registry import DATASETS
 from shipped_models import DISTINCT, batch, build, loss_of
+from torch.testing import assert_close
 from toy_runs import CHECKOUT
 
 from mmtex.apis import load_config, register_models, shipped_configs, train
@@ -83,3 +85,22 @@ def test_the_cub_config_trains_on_the_classes_at_hand(real_data, capsys):
     )
     assert "only 5 of the classes have images here" in capsys.readouterr().out
     assert result.metrics["accuracy/top1"] > 35  # Chance among the five is 20.
+
+
+def test_the_metafiles_are_those_that_the_configs_give(monkeypatch):
+    monkeypatch.setattr("mmtex.apis.load_config", lambda path: loaded(path.stem))
+    for name, text in run_path(str(CHECKOUT / "tools/write_metafiles.py"))["metafiles"]().items():
+        assert (CHECKOUT / name).read_text() == text, "Run tools/write_metafiles.py."
+
+
+@pytest.mark.parametrize("name", ["dsrnet_r18_fmd", "classnet_r18_fmd"])
+def test_a_new_classifiers_module_has_a_say_in_its_vector(name):
+    neck = build(loaded(name)).neck
+    neck.init_weights()
+    maps = [torch.randn(8, width, 8, 8).relu() for width in neck.layer.in_channels]
+    vectors = neck.pool(maps)
+    if "dsr" in name:
+        (vectors * torch.randn_like(vectors)).sum().backward()
+        assert neck.layer.dsr.reduce.conv.weight.grad.any()
+    else:
+        assert_close(vectors[:, 512:] - 1 / 8, 4 * (neck.layer(maps) - 1 / 8))
