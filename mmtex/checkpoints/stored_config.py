@@ -9,11 +9,12 @@ from typing import Any
 from mmengine.config import Config
 
 from mmtex.checkpoints import format1
+from mmtex.checkpoints.registered_names import name_for_path, toolbox_of
 from mmtex.errors import UserError
 
 _SCOPES = ("mmtex", "mmseg", "mmpretrain")
 # mmengine imports and calls any other dotted name.
-_REGISTERED = re.compile(rf"[\w/]+|({'|'.join(_SCOPES)})\.[A-Z]\w*")
+_REGISTERED = re.compile(rf"[\w/]+|(mmengine|{'|'.join(_SCOPES)})\.[A-Z]\w*")
 
 
 def parse_config(
@@ -47,6 +48,11 @@ def parse_config(
             f"The config in {source} is not plain data, so it is not opened."
         ) from error
     content.pop("custom_imports", None)
+    if content.get("default_scope") is None and (scope := toolbox_of(content.get("model"))):
+        content["default_scope"] = scope  # A pure-Python config, which holds import paths.
+        for section in _sections(content):
+            if "." in str(section.get("type")):
+                section["type"] = name_for_path(str(section["type"]), scope) or section["type"]
     for key, name in [("_scope_", content.get("default_scope")), *_names(content)]:
         if not (name in _SCOPES if key == "_scope_" else _REGISTERED.fullmatch(str(name))):
             raise UserError(

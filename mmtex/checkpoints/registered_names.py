@@ -1,0 +1,67 @@
+"""From the classes that a pure-Python config names to their names in mmengine's registries."""
+
+import sys
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Any
+
+from mmengine import registry as roots
+from mmengine.registry import Registry
+
+from mmtex import stack
+
+TOOLBOXES = ("mmseg", "mmpretrain")
+_TRUSTED = (*TOOLBOXES, "mmcv", "mmengine", "mmtex", "torch")
+_PARTS = ("models", "datasets", "engine", "evaluation", "visualization")
+_OWN_PARTS = ("models", "datasets", "engine", "evaluation")
+
+
+def registered_name(item: Any, scope: str | None) -> str | None:
+    """The shortest name that means this class or function in a config of that scope, if any."""
+    own_package = ".".join(item.__module__.split(".")[:2])
+    if own_package in [f"mmtex.{part}" for part in _OWN_PARTS]:
+        return (
+            f"mmtex.{item.__name__}" if item.__name__ in sys.modules[own_package].__all__ else None
+        )
+    for root in _root_registries():
+        nearest = root.children.get(scope, root)
+        for registry in (nearest, root, *root.children.values()):
+            names = [name for name, known in registry.module_dict.items() if known is item]
+            if names:
+                is_found = (
+                    nearest.module_dict.get(names[0]) or root.module_dict.get(names[0])
+                ) is item
+                return names[0] if is_found else f"{registry.scope}.{names[0]}"
+    return None
+
+
+def name_for_path(path: str, scope: str) -> str | None:
+    """The same for a dotted path in a stored config. Nothing that it names is imported."""
+    module, _, name = path.rpartition(".")
+    if module.partition(".")[0] not in _TRUSTED:
+        return None
+    if module.startswith("mmtex."):
+        package = ".".join(module.split(".")[:2])
+        is_public = package in [f"mmtex.{part}" for part in _OWN_PARTS]
+        return f"mmtex.{name}" if is_public and name in import_module(package).__all__ else None
+    import_toolbox(scope)
+    item = vars(sys.modules[module]).get(name) if module in sys.modules else None
+    return registered_name(item, scope) if callable(item) and hasattr(item, "__name__") else None
+
+
+def toolbox_of(model: Any) -> str | None:
+    """The scope of a model's config. Pure-Python configs set ``default_scope`` to None."""
+    if not isinstance(model, dict):
+        return None
+    return "mmseg" if "decode_head" in model else "mmpretrain" if "head" in model else None
+
+
+def import_toolbox(scope: str) -> None:
+    """Fill its registries."""
+    stack.require(scope)
+    for part in _PARTS:
+        import_module(f"{scope}.{part}")
+
+
+def _root_registries() -> Iterator[Registry]:
+    return (item for item in vars(roots).values() if isinstance(item, Registry))
