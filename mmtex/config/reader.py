@@ -13,6 +13,8 @@ from typing import Any
 
 from mmengine.config import Config
 
+from mmtex.config.mistakes import require_no_outdated_keys
+from mmtex.config.pure_python import as_plain_data, is_pure_python
 from mmtex.errors import UserError
 
 
@@ -34,7 +36,10 @@ def find_base(base: str, child: str) -> tuple[str, str | None]:
 
 def read_config_file(path: Path) -> Config:
     try:
-        cfg = _Reader.fromfile(str(path))
+        if is_pure_python(path):
+            require_no_outdated_keys(path)
+            return as_plain_data(Config.fromfile(str(path)))
+        cfg = _Reader.fromfile(str(path), lazy_import=False)
     except (OSError, SyntaxError, NameError, KeyError, TypeError, AttributeError, ValueError) as e:
         raise UserError(f"{path} cannot be read as a config: {e}") from e
     object.__setattr__(cfg, "__class__", Config)
@@ -44,6 +49,22 @@ def read_config_file(path: Path) -> Config:
 class _Reader(Config):
     _get_cfg_path = staticmethod(find_base)
 
+    @staticmethod
+    def _file2dict(filename: str, *args: Any, **options: Any) -> Any:
+        """It is called for the config and for each of its bases."""
+        if _is_written_by_the_user(path := Path(filename)):
+            require_no_outdated_keys(path)
+        return _read_one_file(filename, *args, **options)
+
+
+def _is_written_by_the_user(path: Path) -> bool:
+    """Some of upstream's own configs have outdated keys, which every full dump of them inherits."""
+    if path.suffix != ".py" or not path.is_file() or ".mim" in path.parts:
+        return False
+    lines = path.read_bytes().splitlines()
+    names = {line.partition(b" =")[0] for line in lines}
+    return b"_base_" in names or not {b"default_scope", b"optim_wrapper", b"train_cfg"} <= names
+
 
 def _seeing_the_reader(function: Callable[..., Any]) -> Any:
     names = {**function.__globals__, "Config": _Reader}
@@ -51,4 +72,4 @@ def _seeing_the_reader(function: Callable[..., Any]) -> Any:
 
 
 _Reader.fromfile = _seeing_the_reader(Config.fromfile)
-_Reader._file2dict = _seeing_the_reader(Config._file2dict)
+_read_one_file = _seeing_the_reader(Config._file2dict).__func__
