@@ -80,10 +80,7 @@ def test(
         runner.model.test_step = mixed(runner.model.test_step)
     if isinstance(runner, Runner):  # Another runner reads the file again for itself.
         runner.load_from_checkpoint(stored)
-    try:
-        return scores(runner.test())
-    finally:
-        runner.visualizer.close()
+    return scores(runner.test())
 
 
 test.__test__ = False  # type: ignore[attr-defined]  # Or pytest collects it wherever it is imported.

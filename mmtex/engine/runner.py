@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from mmengine import dist
 from mmengine import runner as upstream
 from mmengine.config import Config
+from mmengine.hooks import LoggerHook
 from mmengine.model import (
     BaseTTAModel,
     MMDistributedDataParallel,
@@ -29,6 +30,7 @@ from mmtex.checkpoints.provenance import Provenance, TrainingSet, UnreadSet
 from mmtex.checkpoints.sources import read_source
 from mmtex.config.datasets import inherit_data_settings
 from mmtex.config.heads import fit_heads
+from mmtex.config.mistakes import require_buildable_model, require_trainable
 from mmtex.config.recipe import adapt_to_batch
 from mmtex.datasets.audit.check import DataReport
 from mmtex.datasets.wrappers import split_number
@@ -77,9 +79,11 @@ class Runner(upstream.Runner):
     def from_cfg(cls, cfg: Config | dict[str, Any]) -> "Runner":
         cfg = copy.deepcopy(cfg if isinstance(cfg, Config) else Config(cfg))
         vars(cfg)["_format_python_code"] = False  # yapf takes half a second, at every save too.
+        require_buildable_model(cfg)
         join_process_group(cfg)
         if cfg.get("train_cfg") is None:
             return super().from_cfg(cfg)
+        require_trainable(cfg)
         choose_batch_size(cfg)
         summary = adapt_to_batch(cfg, dist.get_world_size())
         runner = super().from_cfg(cfg)
@@ -166,7 +170,7 @@ class Runner(upstream.Runner):
         """Wait until `train` has the work folder: the config there may be another run's."""
 
     def train(self) -> nn.Module:
-        with self._holding_work_dir():
+        with self._holding_work_dir(), self._closing_visualizer():
             self._find_resumed()
             self._report = require_sound_data(self._training_subsets(), self.cfg)
             self._prepare_loop = self._start_training
@@ -175,7 +179,6 @@ class Runner(upstream.Runner):
             finally:
                 self._stop_signals.release()
                 self._stop_workers()
-                self.visualizer.close()
 
     def val(self) -> dict[str, Any]:
         self._prepare_loop = lambda: self._start_scoring("Validating", self.val_dataloader)
@@ -183,7 +186,8 @@ class Runner(upstream.Runner):
 
     def test(self) -> dict[str, Any]:
         self._prepare_loop = lambda: self._start_scoring("Testing", self.test_dataloader)
-        return super().test()
+        with self._closing_visualizer():
+            return super().test()
 
     def load_or_resume(self) -> None:
         """Upstream calls this once its hooks are ready, just before a loop runs."""
@@ -346,6 +350,17 @@ class Runner(upstream.Runner):
             "weights": source,
         }
         banner.announce(self, title, facts | check_summary(report, remark))
+
+    @contextmanager
+    def _closing_visualizer(self) -> Iterator[None]:
+        """Exactly once, since MLflow starts a new run if it is closed again."""
+        is_closed = False
+        try:
+            yield
+            is_closed = any(isinstance(hook, LoggerHook) for hook in self.hooks)  # It does so.
+        finally:
+            if not is_closed:
+                self.visualizer.close()
 
     @contextmanager
     def _holding_work_dir(self) -> Iterator[None]:
