@@ -41,6 +41,14 @@ def require(*packages: str) -> None:
         try:
             with redirect_stdout(None):  # The maintained ones print that they lack an add-on.
                 import_module(f"{package}.datasets" if package in _TOOLBOXES else package)
+        except AssertionError as error:  # A toolbox checks the versions beneath it.
+            if "incompatible" not in str(error):
+                raise
+            raise UserError(
+                f"{str(error).partition('Please')[0].strip()} {package} needs an older one. Use "
+                f"the maintained stack:\n  {reinstall}\nor keep the classic one at the versions "
+                'that fit together:\n  mim install "mmcv==2.1.0" "mmengine<1"'
+            ) from error
         except ImportError as error:
             if "libGL" not in str(error):
                 raise
