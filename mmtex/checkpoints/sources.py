@@ -8,7 +8,7 @@ import torch
 from mmengine.runner import checkpoint as upstream
 
 from mmtex.checkpoints.checkpoint import Checkpoint, DamagedFile
-from mmtex.checkpoints.work_folder import latest_checkpoint
+from mmtex.checkpoints.work_folder import best_checkpoint, latest_checkpoint
 from mmtex.errors import UserError
 
 # Put before any source, this routes it from mmengine's loader to `read_pretrained`.
@@ -17,10 +17,13 @@ SOURCE_PATTERNS = [CHECKED, "hf://"]
 
 
 def locate(source: str | Path) -> Path:
-    """The local file for a source, downloaded if need be. A work folder means its latest file."""
+    """The local file for a source, downloaded if need be. A work folder means its latest file, and
+    ``FOLDER/best`` the one that scored best."""
     scheme, is_remote, name = str(source).partition("://")
     if not is_remote:
         path = Path(source).expanduser()
+        if path.name == "best" and not path.exists():
+            return best_checkpoint(path.parent)
         return (latest_checkpoint(path) or path) if path.is_dir() else path
     try:
         return _from_hub(name) if scheme == "hf" else _from_url(_url(scheme, name))

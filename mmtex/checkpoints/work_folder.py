@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mmtex.checkpoints.checkpoint import Checkpoint, DamagedFile
+from mmtex.errors import UserError
 
 TEMPLATES = ("iter_{}.pth", "epoch_{}.pth")
 
@@ -23,6 +24,19 @@ def latest_checkpoint(folder: Path, templates: Iterable[str] = TEMPLATES) -> Pat
     if len(newest) < 2:
         return newest[0] if newest else None
     return max(newest, key=lambda path: _progress(path) or (math.inf, 0))
+
+
+def best_checkpoint(folder: Path) -> Path:
+    """The one that ``save_best`` kept."""
+    found = sorted(folder.glob("best_*.pth"))
+    if not found:
+        raise UserError(
+            f"{folder} holds no best checkpoint. To keep one, train with --cfg-options "
+            "default_hooks.checkpoint.save_best=auto."
+        )
+    if len(found) > 1:
+        raise UserError(f"{folder} holds several: {', '.join(x.name for x in found)}. Name one.")
+    return found[0]
 
 
 def latest_sound_checkpoint(folder: Path, templates: Iterable[str] = TEMPLATES) -> Path | None:
