@@ -14,7 +14,9 @@ from mmengine.runner import Runner
 from mmtex.checkpoints.work_folder import latest_checkpoint
 from mmtex.config import schedule
 from mmtex.config.datasets import build_dataset, dataset_configs
-from mmtex.config.loading import ConfigSource, load_config, set_backbone_weights
+from mmtex.config.loading import ConfigSource, load_config
+from mmtex.config.model_edits import set_backbone, set_backbone_weights, set_crop_size
+from mmtex.config.recipe import adapt_to_data
 from mmtex.datasets.splits import MissingSubset
 from mmtex.engine.batch_size import choose_batch_size
 from mmtex.engine.distributed import join_process_group, run_device
@@ -50,7 +52,9 @@ def train(
     seed: int | None = None,
     resume: bool | str | Path = False,
     load_from: str | Path | None = None,
+    backbone: str | None = None,
     backbone_weights: str | Path | None = None,
+    crop_size: int | None = None,
     amp: bool = False,
     validate: bool = True,
     launcher: str = "none",
@@ -70,7 +74,9 @@ def train(
         seed: For the weights, the order of the data and its augmentation.
         resume: True continues from the work folder's latest checkpoint; a path, from that one.
         load_from: A whole model's weights to start from.
+        backbone: A timm name, for a config whose backbone is timm's.
         backbone_weights: The backbone's weights: a file, a URL, ``hf://owner/name`` or ``none``.
+        crop_size: The side of a segmenter's training crops.
         amp: Use mixed precision.
         validate: Score on the validation data while training and at the end.
         launcher: As in mmengine. torchrun is recognised without it.
@@ -81,7 +87,8 @@ def train(
     )
     if cfg.get("train_cfg") is None:
         raise UserError(f"{cfg.filename} has no train_cfg, so it cannot train a model.")
-    for name, value in {"iters": iters, "epochs": epochs, "batch_size": batch_size}.items():
+    sizes = {"iters": iters, "epochs": epochs, "batch_size": batch_size, "crop_size": crop_size}
+    for name, value in sizes.items():
         if value is not None and value < 1:
             raise UserError(f"--{name.replace('_', '-')} must be at least 1, but it is {value}.")
     cfg.launcher = launcher
@@ -93,6 +100,10 @@ def train(
         cfg.merge_from_dict({"randomness.seed": seed})
     if load_from is not None:
         cfg.load_from = str(load_from)
+    if backbone is not None:
+        set_backbone(cfg, backbone)
+    if crop_size is not None:
+        set_crop_size(cfg, crop_size)
     if backbone_weights is not None:
         set_backbone_weights(cfg, str(backbone_weights))
     if amp:
@@ -110,6 +121,8 @@ def train(
     choose_batch_size(cfg)
     if iters is not None or epochs is not None:
         _set_length(cfg, iters, epochs)
+    elif (cfg.get("recipe") or {}).get("images"):
+        adapt_to_data(cfg, len(build_dataset(cfg, "train")))
 
     runner = build_runner(cfg)
     runner.register_hook(last := _LastScores())

@@ -14,6 +14,10 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     length.add_argument("--epochs", type=int, metavar="N", help="rescale the schedule to N epochs")
     parser.add_argument("--batch-size", type=int, metavar="N", help="images for each process")
     parser.add_argument(
+        "--crop-size", type=int, metavar="N", help="the side of a segmenter's crops"
+    )
+    parser.add_argument("--backbone", metavar="TIMM_NAME", help="for a config with a timm backbone")
+    parser.add_argument(
         "--backbone-weights", metavar="SOURCE", help="a file, a URL, hf://owner/name, or none"
     )
 

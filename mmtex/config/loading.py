@@ -10,7 +10,7 @@ from mmengine.config import Config
 
 from mmtex import stack
 from mmtex.checkpoints.checkpoint import Checkpoint
-from mmtex.checkpoints.sources import read_source
+from mmtex.checkpoints.sources import locate, read_source
 from mmtex.checkpoints.work_folder import latest_checkpoint
 from mmtex.config.datasets import inherit_data_settings, set_groups, set_in_datasets, set_split
 from mmtex.config.overrides import apply_overrides
@@ -62,13 +62,6 @@ def load_config(
     return cfg
 
 
-def set_backbone_weights(cfg: Config, source: str) -> None:
-    cfg.model.pop("pretrained", None)  # Stock configs' older spelling, which excludes init_cfg.
-    backbone = cfg.model.backbone
-    backbone.pop("pretrained", None)
-    backbone.init_cfg = None if source == "none" else {"type": "Pretrained", "checkpoint": source}
-
-
 def config_name(cfg: Config) -> str:
     return Path(cfg.filename or "run").stem
 
@@ -77,6 +70,8 @@ def find_config(config: str | Path) -> Path:
     path = Path(find_base(str(config), "")[0] if "::" in str(config) else config).expanduser()
     if path.is_file() or latest_checkpoint(path):
         return path
+    if path.name == "best":
+        return locate(path)
     shipped = shipped_configs()
     # A path into the checkout's configs/ also works where mmtex is only installed.
     if path.stem in shipped and shipped[path.stem].with_suffix("").match(str(path.with_suffix(""))):

@@ -24,11 +24,11 @@ _RUNNER_KEYS = {
 _SECTION_KEYS = {
     "randomness": {"seed", "deterministic", "diff_rank_seed"},
     "data_check": {"allow_duplicates"},
-    "recipe": {"batch_size", "iters"},
+    "recipe": {"batch_size", "images", "iters"},
     "auto_scale_lr": {"enable", "base_batch_size"},
     "optim_wrapper": {"accumulative_counts", "clip_grad", "constructor", "paramwise_cfg", "type"},
     "train_cfg": {"dynamic_intervals", "val_begin", "val_interval"},
-    "test_cfg": {"crop_size", "fp16", "keep_logits", "mode", "stride"},
+    "test_cfg": {"crop_size", "fp16", "keep_logits", "mode", "stride", "window"},
     "init_cfg": {"checkpoint", "prefix"},
     "default_hooks": {"checkpoint", "logger", "visualization"},
 }

@@ -4,12 +4,23 @@
 four times the intended rate for each. A config states what its recipe assumes::
 
     recipe = dict(batch_size=16, iters=160000)
+
+A recipe for any data also says how many ``images`` its steps are for.
 """
 
 from mmengine.config import Config
 
 from mmtex.config.schedule import counts_epochs, run_length, schedulers, set_length
 from mmtex.wording import counted
+
+
+def adapt_to_data(cfg: Config, images: int) -> None:
+    """Scale the steps with the square root of the number of images, unless someone chose them."""
+    if run_length(cfg) == cfg.recipe.get("iters"):
+        stretch = max(images / cfg.recipe.images, 0.25) ** 0.5
+        set_length(cfg, steps := round(run_length(cfg) * stretch), by_epoch=False)
+        cfg.recipe.iters = steps
+    cfg.recipe.images = None  # The saved config is not adapted twice.
 
 
 def adapt_to_batch(cfg: Config, processes: int) -> str:

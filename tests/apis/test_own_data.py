@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from toy_runs import stored, write_classes, write_pairs
 
-from mmtex.apis import check_data, test, train
+from mmtex.apis import check_data, load_model, test, train
 from mmtex.cli.main import main
 from mmtex.datasets.audit import survey
 from mmtex.errors import UserError
@@ -60,9 +60,23 @@ def test_a_segmenter_trains_from_its_folder_with_a_mask_that_is_all_ignore(pairs
         for k, v in small.items()
         for name, x in (v.items() if isinstance(v, dict) else [("", v)])
     }
-    result = train("segmentation", data_root=pairs, iters=6, batch_size=2, cfg_options=small)
+    result = train("segmentation_pspnet", data_root=pairs, iters=6, batch_size=2, cfg_options=small)
     assert len(stored(result.checkpoint)["state_dict"]["decode_head.conv_seg.bias"]) == 3
     assert np.isfinite(result.metrics["mIoU"]) and (result.work_dir / "predictions.png").exists()
+
+
+def test_the_default_segmenter_takes_a_backbone_and_a_crop_by_one_option_each(pairs):
+    options = {"recipe.images": 5e5, "recipe.iters": 4, "train_cfg.max_iters": 4}
+    options |= {f"{x}_dataloader.num_workers": 0 for x in ("train", "val")}
+    small = dict(backbone="test_vit", backbone_weights="none", crop_size=32, cfg_options=options)
+    result = train("segmentation", data_root=pairs, **small)
+    model = load_model(result.work_dir)
+    assert result.checkpoint.name == "iter_2.pth" and np.isfinite(result.metrics["mIoU"])
+    assert model.module.backbone.name == "test_vit"
+    assert model.module.data_preprocessor.size == (32, 32)
+    assert model.config.train_dataloader.dataset.pipeline[2].crop_size == (32, 32)
+    with pytest.raises(UserError, match="--backbone needs a config with one timm backbone"):
+        train("segmentation_pspnet", backbone="test_vit")
 
 
 def test_the_check_lists_every_fault_and_training_stops_on_them(pairs, capsys):

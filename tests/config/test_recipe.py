@@ -4,7 +4,7 @@ from mmengine import Config
 from mmengine.registry import PARAM_SCHEDULERS
 
 from mmtex.apis import load_config
-from mmtex.config.recipe import adapt_to_batch
+from mmtex.config.recipe import adapt_to_batch, adapt_to_data
 from mmtex.config.schedule import set_length
 
 FOUR = {"train_dataloader.batch_size": 4}
@@ -92,3 +92,15 @@ def test_a_stock_config_whose_auto_scale_lr_is_off_keeps_its_rate():
     cfg = load_config("mmpretrain::resnet/resnet18_8xb32_in1k.py")
     adapt_to_batch(cfg, 1)
     assert cfg.auto_scale_lr.base_batch_size == 256 and cfg.optim_wrapper.optimizer.lr == 0.1
+
+
+@pytest.mark.parametrize("images, steps", [(1, 300), (16, 600), (1600, 6000)])
+def test_the_length_of_a_run_on_own_masks_follows_their_number_once(images, steps):
+    adapt_to_data(cfg := load_config("segmentation"), images)
+    assert cfg.train_cfg.max_iters == cfg.param_scheduler[-1].end == steps
+    assert cfg.recipe.images is None
+
+
+def test_a_length_that_someone_chose_does_not_follow_the_data():
+    adapt_to_data(cfg := load_config("segmentation", cfg_options={"train_cfg.max_iters": 77}), 1600)
+    assert cfg.train_cfg.max_iters == 77

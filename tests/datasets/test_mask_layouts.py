@@ -92,5 +92,5 @@ def test_copies_in_training_are_one_fault_and_the_list_of_them_mends_it():
 def test_an_image_too_thin_to_resize_is_named():
     write_pair("images/train/thin.png", "masks/train/thin.png", 0, size=(2, 9000))
     write_pair("images/val/a.png", "masks/val/a.png", 1)
-    (fault,) = check_data("segmentation", data_root="set").faults
+    (fault,) = check_data("segmentation_pspnet", data_root="set").faults
     assert "thin.png is 9000 x 2" in fault
