@@ -1,6 +1,6 @@
 """Run `mmtex plug` on the first config of each family of mmseg and mmpretrain, and train a step.
 
-    python -m benchmarks.plug_sweep [FAMILY ...]
+    python -m benchmarks.plug_sweep [--refiner] [FAMILY ...]
 
 It prints the table of docs/plug-sweep.md. Nothing is downloaded, so a model that cannot be built
 without a download counts as not running here.
@@ -17,6 +17,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from textwrap import shorten
@@ -36,7 +37,7 @@ from benchmarks.tables import Ratio, Row, print_table
 from mmtex.apis import load_config, plug
 from mmtex.checkpoints.matching import forget_pretrained
 from mmtex.config.reader import shipped_folder
-from mmtex.layers import DSR
+from mmtex.layers import DSR, DetailRefiner
 
 MEMORY, CPU_SECONDS = 11 * 2**30, 300  # For each try.
 SMALL = (128, 128)
@@ -55,12 +56,14 @@ REASONS = {
     "Are some masked out": "pretraining drops tokens, so they form no map",
     "needs a model.backbone": "a retriever, which has no `backbone`",
     "on an image alone": "its sparse backbone runs only with a mask",
+    "works in another way": "its head has no single classifier",
+    "needs mmseg's EncoderDecoder": "it is no EncoderDecoder",
     "To use VPD": "needs further packages",
 }
 
 
-def first_configs() -> Iterator[Path]:
-    for package in ("mmseg", "mmpretrain"):
+def first_configs(packages: list[str]) -> Iterator[Path]:
+    for package in packages:
         for family in sorted((shipped_folder(package) / "configs").glob("[!_]*")):
             yield from sorted(family.glob("[!_]*.py"))[:1]
 
@@ -93,8 +96,9 @@ def step(cfg: Config, small: bool) -> None:
     forget_pretrained(model)
     model.init_weights()
     scales = [x.expand.norm.weight for x in model.modules() if isinstance(x, DSR)][:1]
-    assert not any(x.any() for x in scales), "a new DSR is not the identity"
+    scales += [x.gate.key.weight for x in model.modules() if isinstance(x, DetailRefiner)]
     settings = cfg.get("optim_wrapper") or {"optimizer": {"type": "SGD", "lr": 0.01}}
+    assert not any(x.any() for x in scales), "what was added is not the identity"
     settings = {k: v for k, v in settings.items() if k not in ("loss_scale", "dtype")}
     wrapper = build_optim_wrapper(
         model, settings | {"type": "OptimWrapper", "accumulative_counts": 1}
@@ -104,7 +108,7 @@ def step(cfg: Config, small: bool) -> None:
         assert model.train().train_step(samples(cfg), wrapper)["loss"].isfinite(), "the loss is NaN"
         if all(x.any() for x in scales):
             return
-    raise AssertionError("DSR got no gradient")
+    raise AssertionError("what was added got no gradient")
 
 
 def step_at_either_size(path: Path) -> None:
@@ -115,8 +119,8 @@ def step_at_either_size(path: Path) -> None:
     return step(cfg, small=False)
 
 
-def with_dsr(path: Path) -> str:
-    result = plug(path, "new.py")
+def plugged(path: Path, refiner: bool) -> str:
+    result = plug(path, "new.py", refiner=refiner)
     step_at_either_size(result.config)
     return f"{result.place}, {result.added_parameters / 1e6:.2f} M"
 
@@ -155,31 +159,33 @@ def isolated(work: Callable[[Path], Any], path: Path) -> tuple[bool, str]:
         return (False, "over the time or memory limit") if future.exception() else future.result()
 
 
-def row(path: Path) -> Row:
-    works, detail = isolated(with_dsr, path)
+def row(path: Path, refiner: bool) -> Row:
+    works, detail = isolated(partial(plugged, refiner=refiner), path)
     result = "yes" if works else "**no**"
     if not works and not (plain := isolated(step_at_either_size, path))[0]:
-        result, detail = "does not run without DSR", plain[1]
+        result, detail = "does not run alone", plain[1]
     family = f"{path.parents[3].name} {path.parent.name}"
-    return {"Family": family, "Trains with DSR": result, "Place and size, or reason": detail}
+    return {"Family": family, "Trains": result, "Place and size, or reason": detail}
 
 
-def rows(families: list[str]) -> Iterator[Row]:
-    paths = [path for path in first_configs() if not families or path.parent.name in families]
+def rows(families: list[str], refiner: bool) -> Iterator[Row]:
+    every = first_configs(["mmseg"] if refiner else ["mmseg", "mmpretrain"])
+    paths = [path for path in every if not families or path.parent.name in families]
     results = []
     with ThreadPoolExecutor(2) as pool:
-        for found in pool.map(row, paths):
-            results.append(found["Trains with DSR"])
+        for found in pool.map(partial(row, refiner=refiner), paths):
+            results.append(found["Trains"])
             yield found
     runs = (passed := results.count("yes")) + results.count("**no**")
     yield {
         "Families": len(paths),
-        "Run without DSR": runs,
+        "Run alone": runs,
         "And with it": passed,
-        "Percent": Ratio(100 * passed / max(runs, 1), at_least=90),
+        "Percent": Ratio(100 * passed / max(runs, 1), at_least=None if refiner else 90),
     }
 
 
 if __name__ == "__main__":
     multiprocessing.set_forkserver_preload(["mmpretrain.models", "mmseg.models", "mmtex.apis.plug"])
-    sys.exit(0 if print_table(rows(sys.argv[1:])) else 1)
+    names = [word for word in sys.argv[1:] if word != "--refiner"]
+    sys.exit(0 if print_table(rows(names, "--refiner" in sys.argv)) else 1)

@@ -1,9 +1,9 @@
-"""Finding the edit that adds DSR to a config, and writing it as a config."""
+"""Finding the edit that adds DSR or the refiner to a config, and writing it as a config."""
 
 import copy
 import inspect
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,12 +16,15 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from mmtex.config.heads import heads_of
 from mmtex.config.loading import load_config
+from mmtex.config.mistakes import require_buildable_model
+from mmtex.config.pure_python import is_pure_python
 from mmtex.errors import UserError
 from mmtex.layers import DSR
 from mmtex.models.dsr_placement import inner_options, neck_options, run_backbone
 
 
 def build_model(cfg: Config) -> Any:
+    require_buildable_model(cfg)
     description = copy.deepcopy(cfg.model)
     for _, head in heads_of(description):
         if head.get("num_classes", 0) is None:  # The data would decide.
@@ -41,19 +44,37 @@ def training_size(cfg: Config) -> Sequence[int]:
     return (size, size) if isinstance(size, int) else size or (224, 224)
 
 
+def refiner_edit(source: Path, cfg: Config, image: Tensor) -> tuple[str, str, tuple[int, int]]:
+    """The refiner's place in words, the edit, and its parameters and multiply-adds."""
+    if cfg.model.type not in ("EncoderDecoder", "mmseg.EncoderDecoder", "mmtex.EncoderDecoder"):
+        raise UserError(f"A refiner needs mmseg's EncoderDecoder, and this is a {cfg.model.type}.")
+    replace = {"_delete_": True} if "refiner" in cfg.model else {}  # None takes no keys.
+    refiner = _source({**replace, "type": "mmtex.DetailRefiner"})
+    edit = f'type="mmtex.EncoderDecoder",\n    refiner={refiner}'
+    model = build_model(edited(source, cfg, edit))
+    return "after the decode head", edit, _cost(model.refiner, lambda: model(image))
+
+
+def edited(source: Path, cfg: Config, edit: str) -> Config:
+    with TemporaryDirectory() as folder:
+        base, trial = source, Path(folder, "trial.py")
+        if is_pure_python(source):  # mmengine lets no other kind of config inherit from it.
+            base = Path(folder, "base.py")
+            base.write_text(cfg.pretty_text, "utf-8")
+        trial.write_text(config_text(base, cfg, edit), "utf-8")
+        return load_config(trial)
+
+
 def first_edit_that_runs(
     source: Path, cfg: Config, model: Any, image: Tensor
 ) -> tuple[str, str, tuple[int, int]]:
     fault = "no part of it gives a feature map or a grid of tokens"
     try:
         for place, edit in _places(cfg, model, image):
-            with TemporaryDirectory() as folder:
-                trial = Path(folder, "trial.py")
-                trial.write_text(config_text(source, cfg, edit), "utf-8")
-                try:
-                    return place, edit, _cost(build_model(load_config(trial)), image)
-                except (RuntimeError, TypeError) as error:  # The neck may want something else.
-                    fault = str(error)
+            try:
+                return place, edit, _cost_of_dsr(build_model(edited(source, cfg, edit)), image)
+            except (RuntimeError, TypeError) as error:  # The neck may want something else.
+                fault = str(error)
     except (RuntimeError, AssertionError, AttributeError) as error:
         fault = f"it does not run on an image alone ({error})"
     raise UserError(
@@ -81,16 +102,24 @@ def _places(cfg: Config, model: Any, image: Tensor) -> Iterator[tuple[str, str]]
         yield f"after backbone.{options['after']}", f"backbone=dict(\n{lines}    )"
 
 
-def _cost(model: Any, image: Tensor) -> tuple[int, int]:
-    block = next(part for part in model.modules() if isinstance(part, DSR))
-    seen: list[Tensor] = []
-    with block.register_forward_pre_hook(lambda _, inputs: seen.extend(inputs)):
+def _cost_of_dsr(model: Any, image: Tensor) -> tuple[int, int]:
+    def run() -> None:
         features = run_backbone(model.backbone, image)
-        if not seen:
+        if not any(part is block for part in model.backbone.modules()):
             model.neck(features)
+
+    block = next(part for part in model.modules() if isinstance(part, DSR))
+    return _cost(block, run)
+
+
+def _cost(part: nn.Module, run: Callable[[], object]) -> tuple[int, int]:
+    """A part's parameters, and its multiply-adds on what it is given when its model runs."""
+    seen: list[tuple[Tensor, ...]] = []
+    with part.register_forward_pre_hook(lambda _, inputs: seen.append(inputs)):
+        run()
     with FlopCounterMode(display=False) as counter:
-        block(seen[0])
-    return count_parameters(block), counter.get_total_flops() // 2
+        part(*seen[0])
+    return count_parameters(part), counter.get_total_flops() // 2
 
 
 def count_parameters(module: nn.Module) -> int:
@@ -99,7 +128,7 @@ def count_parameters(module: nn.Module) -> int:
 
 def config_text(base: str | Path, cfg: Config, edit: str) -> str:
     lines = [
-        "# A new DSR block is the identity, so the base config's trained weights still apply.",
+        "# What is added starts as the identity, so the base config's trained weights still apply.",
         f"_base_ = [{_source(str(base))}]",
         f"model = dict(\n    {edit},\n)",
     ]

@@ -9,6 +9,7 @@ from toy_runs import stock_folder
 
 from mmtex.apis import load_config, plug
 from mmtex.cli.main import main
+from mmtex.config import plugging
 from mmtex.errors import UserError
 from mmtex.layers import DSR
 from mmtex.models.with_dsr import InnerDSR
@@ -147,3 +148,15 @@ def test_nothing_is_overwritten_or_plugged_twice(segmenter):
     with pytest.raises(UserError, match="has DSR already"):
         plug(segmenter, "new.py")
     assert Path("base.py").read_text() == text and not Path("new.py").exists()
+
+
+def test_the_refiner_joins_a_stock_segmenter_and_no_classifier():
+    stock = "mmseg::segformer/segformer_mit-b0_8xb2-160k_ade20k-512x512.py"
+    result = plug(stock, "new.py", refiner=True, size=(64, 64))
+    model = plugging.build_model(load_config("new.py"))
+    assert model(torch.randn(1, 3, 64, 64)).shape == (1, 150, 48, 48)
+    assert result.added_parameters == sum(x.numel() for x in model.refiner.parameters())
+    with pytest.raises(UserError, match="has a refiner already"):
+        plug("new.py", "again.py", refiner=True)
+    with pytest.raises(UserError, match="needs mmseg's EncoderDecoder"):
+        plug("gap_r18_fmd", "other.py", refiner=True)
