@@ -7,6 +7,11 @@ from dataclasses import dataclass
 from scipy.stats import t
 
 
+def student_reach(deviation: float, count: int) -> float:
+    """Half the width of the 95% interval of a mean, from its samples' deviation and number."""
+    return float(t.ppf(0.975, count - 1)) * deviation / count**0.5
+
+
 @dataclass(frozen=True)
 class Spread:
     """A mean, and the sample standard deviation, which one score does not have."""
@@ -46,7 +51,7 @@ class Difference:
         rounding = 1e-6 * max(abs(score) for row in scores for score in row)
         if spread.std is None or spread.std <= rounding:
             return cls(spread.mean, None, len(gaps))
-        reach = float(t.ppf(0.975, len(gaps) - 1)) * spread.std / len(gaps) ** 0.5
+        reach = student_reach(spread.std, len(gaps))
         return cls(spread.mean, (spread.mean - reach, spread.mean + reach), len(gaps))
 
     def __str__(self) -> str:

@@ -1,0 +1,149 @@
+"""How good predicted masks are, and how sure that is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from mmtex.evaluation.confusion import confusion_matrix
+from mmtex.evaluation.statistics import student_reach
+from mmtex.wording import counted, some_of
+
+LEARNT_IOU = 10  # In percent. A class below it was not learnt.
+FEWEST_GROUPS = 4  # Fewer give no interval worth stating.
+
+
+def class_areas(truth: np.ndarray, prediction: np.ndarray, classes: int) -> np.ndarray:
+    """[3, classes]: of one image's labelled pixels, those that are right, true and predicted."""
+    return areas_in(confusion_matrix(truth, prediction, classes))
+
+
+def areas_in(confusion: np.ndarray) -> np.ndarray:
+    return np.stack([confusion.diagonal(), confusion.sum(1), confusion.sum(0)])
+
+
+class AreaError(NamedTuple):
+    """Of one class. All are in percent.
+
+    Attributes:
+        true: Its share of an image's labelled pixels, averaged over the images.
+        predicted: The same by the model.
+        bias: How much the second exceeds the first, as a share of the first.
+        typical: The mean gap between the two within an image, in points.
+    """
+
+    true: float
+    predicted: float
+    bias: float
+    typical: float
+
+
+@dataclass(frozen=True)
+class MaskScores:
+    """
+    Attributes:
+        classes: Their names.
+        areas: Each image's `class_areas`.
+        groups: Each image's group. Images of one group are not independent.
+        is_held_out: False for training images, which show only what could not be learnt at all.
+    """
+
+    classes: Sequence[str]
+    areas: np.ndarray
+    groups: np.ndarray
+    is_held_out: bool = True
+
+    @property
+    def ious(self) -> np.ndarray:
+        """In percent, pooled over the images. NaN for a class neither present nor predicted."""
+        return _ious(self.areas.sum(0))
+
+    @property
+    def miou(self) -> float:
+        return float(np.nanmean(self.ious))
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The mIoU's at 95%, from drawing the groups again with replacement."""
+        _, group_of = np.unique(self.groups, return_inverse=True)
+        if (count := group_of.max() + 1) < FEWEST_GROUPS:
+            return None
+        by_group = np.zeros((count, *self.areas.shape[1:]))
+        np.add.at(by_group, group_of, self.areas)
+        draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), 1000)
+        means = np.nanmean(_ious(np.tensordot(draws, by_group, 1)), 1)
+        # A few groups vary less among themselves than new ones will, so Student's t widens it.
+        reach = student_reach(float(means.std()) * count / (count - 1) ** 0.5, count)
+        return max(self.miou - reach, 0), min(self.miou + reach, 100)
+
+    @property
+    def area_errors(self) -> list[AreaError]:
+        labelled = self.areas[self.areas[:, 1].any(1)]
+        shares = 100 * labelled[:, 1:] / labelled[:, 1:2].sum(2, keepdims=True)
+        true, predicted = shares.mean(0)
+        ratios = np.divide(predicted, true, out=np.full_like(true, np.nan), where=true > 0)
+        typical = np.abs(shares[:, 1] - shares[:, 0]).mean(0)
+        return list(map(AreaError, true, predicted, 100 * (ratios - 1), typical))
+
+    def verdict(self) -> list[str]:
+        """Sentences for someone who must decide whether to trust the model, the worst first."""
+        occurs, sentences = self.areas[:, 1].sum(0) > 0, []
+        if failed := self._named(occurs & (self.ious < LEARNT_IOU)):
+            sentences.append(
+                f"Not learnt: {failed} (IoU under {LEARNT_IOU}%). Label more of it, or check its "
+                "masks."
+            )
+        if not self.is_held_out:
+            return [
+                *sentences,
+                "There is no score, since too few images show each class to hold any out. Label "
+                "another image to get one.",
+            ]
+        score = f"mIoU is {self.miou:.1f}% on {counted(len(self.areas), 'held-out image')}"
+        if interval := self.interval:
+            sentences.append("{} (95% interval {:.0f} to {:.0f}).".format(score, *interval))
+        else:
+            sentences.append(
+                f"{score}. That is too few separate images to tell how it will do on others."
+            )
+        if absent := self._named(~occurs):
+            sentences.append(f"No held-out image shows {absent}, so nothing is known of it.")
+        biases = np.array([error.bias for error in self.area_errors])
+        worst = int(np.nanargmax(np.abs(biases)))
+        direction = "overstated" if biases[worst] > 0 else "understated"
+        sentences.append(
+            f"The lowest IoU is that of {self.classes[self._lowest(occurs)]}, "
+            f"{self.ious[self._lowest(occurs)]:.0f}%. The least exact area is that of "
+            f"{self.classes[worst]}, which is {direction} by {abs(biases[worst]):.0f}%."
+        )
+        return sentences
+
+    def table(self) -> list[tuple[str, ...]]:
+        """A header, and a row for each class that occurs."""
+        header = "class", "IoU", "true area", "predicted", "bias", "error in one image"
+        rows = [
+            (
+                name,
+                f"{iou:.1f}%",
+                f"{error.true:.2f}%",
+                f"{error.predicted:.2f}%",
+                f"{error.bias:+.1f}%",
+                f"{error.typical:.2f} points",
+            )
+            for name, iou, error in zip(self.classes, self.ious, self.area_errors, strict=True)
+            if error.true > 0
+        ]
+        return [header, *rows]
+
+    def _lowest(self, occurs: np.ndarray) -> int:
+        return int(np.where(occurs, self.ious, np.inf).argmin())
+
+    def _named(self, chosen: np.ndarray) -> str:
+        return some_of([self.classes[label] for label in np.flatnonzero(chosen).tolist()], 6)
+
+
+def _ious(areas: np.ndarray) -> np.ndarray:
+    right, true, predicted = np.moveaxis(areas, -2, 0)
+    union = true + predicted - right
+    return np.divide(100 * right, union, out=np.full(union.shape, np.nan), where=union > 0)
