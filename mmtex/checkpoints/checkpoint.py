@@ -22,6 +22,7 @@ from mmtex import __version__
 from mmtex.atomic import replacing
 from mmtex.checkpoints import format1
 from mmtex.checkpoints.classes import class_names
+from mmtex.checkpoints.held_out import HeldOut
 from mmtex.checkpoints.provenance import Provenance
 from mmtex.checkpoints.stored_config import parse_config
 from mmtex.checkpoints.unpickling import plain, unpickle
@@ -111,6 +112,8 @@ class Checkpoint:
         provenance: Provenance,
         state: TrainingState | None = None,
         notes: Mapping[str, Any] | None = None,
+        held_out: HeldOut | None = None,
+        familiarity: dict[str, Any] | None = None,
     ) -> "Checkpoint":
         """A model as it is now, ready to `write`.
 
@@ -122,6 +125,8 @@ class Checkpoint:
             provenance: What it has been trained on.
             state: What resuming needs.
             notes: Further entries for ``meta``.
+            held_out: A fitted model's predictions for unseen images.
+            familiarity: The record of what its training images look like.
         """
         own = model.state_dict()
         weights = OrderedDict((name, tensor.cpu()) for name, tensor in own.items())
@@ -136,6 +141,10 @@ class Checkpoint:
         if metainfo is not None:
             meta["dataset_meta"] = metainfo
         content = {"meta": meta, "state_dict": weights, "provenance": provenance.to_records()}
+        if held_out is not None:
+            content["held_out"] = held_out.to_record()
+        if familiarity is not None:
+            content["familiarity"] = familiarity
         if state is not None:
             meta.update(iter=state.step, epoch=state.epoch, seed=state.seed, plan=state.settings)
             content["message_hub"] = {
@@ -193,6 +202,15 @@ class Checkpoint:
         if self.format == 1:
             return format1.provenance_of(self._meta)
         return Provenance.from_records(self.content.get("provenance", ()))
+
+    @cached_property
+    def held_out(self) -> HeldOut | None:
+        record = self.content.get("held_out")
+        return record and HeldOut.from_record(record)
+
+    @property
+    def familiarity(self) -> dict[str, Any] | None:
+        return self.content.get("familiarity")
 
     @property
     def training_state(self) -> TrainingState:

@@ -38,8 +38,8 @@ def load_for_fine_tuning(
     others = [key for key in others if key not in classifiers]
     if faults := _unexcused(others, may_start_afresh):
         raise UserError(
-            f"load_from={source} lacks, or has other shapes for, {_some(faults)}. Only new DSR "
-            f"or CLASS modules and a classifier of another size may start afresh. {_ESCAPE} "
+            f"load_from={source} lacks, or has other shapes for, {_some(faults)}. Only a new DSR, "
+            f"CLASS neck or refiner, and a classifier of another size, may start afresh. {_ESCAPE} "
             "For a backbone's weights alone, use --backbone-weights."
         )
     return _summary(

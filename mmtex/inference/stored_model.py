@@ -13,6 +13,7 @@ from mmengine.registry import MODELS, DefaultScope
 
 from mmtex import stack
 from mmtex.checkpoints.checkpoint import Checkpoint
+from mmtex.checkpoints.held_out import HeldOut
 from mmtex.checkpoints.matching import load_exactly
 from mmtex.checkpoints.provenance import Provenance
 from mmtex.checkpoints.sources import read_source
@@ -23,6 +24,7 @@ from mmtex.datasets.overlays import distinct_colours
 from mmtex.devices import choose_device, has_bfloat16
 from mmtex.engine.acceleration import lay_channels_last
 from mmtex.errors import UserError
+from mmtex.evaluation.familiarity import Familiarity
 
 _READERS = ("LoadImageFromFile", "LoadAnnotations")
 
@@ -39,6 +41,8 @@ class StoredModel:
         checkpoint: The file that it came from.
         provenance: The images that it has been trained on.
         scaling: How deep and many-banded images are brought to 8-bit RGB for it.
+        familiarity: What a fitted model's training images look like.
+        held_out: What `save` stores of its predictions for unseen images.
     """
 
     module: Any
@@ -48,6 +52,8 @@ class StoredModel:
     checkpoint: Path
     provenance: Provenance = field(default_factory=Provenance)
     scaling: Scaling = UNSCALED
+    familiarity: Familiarity | None = None
+    held_out: HeldOut | None = None
 
     def __post_init__(self) -> None:
         steps = next(dataset_configs(self.config, "test_dataloader", "val_dataloader"))["pipeline"]
@@ -79,7 +85,9 @@ class StoredModel:
         """Write it to ``checkpoint``."""
         metainfo: dict[str, Any] = {"classes": self.classes, "palette": self.palette}
         metainfo["image_scaling"] = self.scaling._asdict()
-        Checkpoint.of(self.checkpoint, self.module, self.config, metainfo, self.provenance).write()
+        facts = self.checkpoint, self.module, self.config, metainfo, self.provenance
+        familiarity = None if self.familiarity is None else self.familiarity.to_record()
+        Checkpoint.of(*facts, held_out=self.held_out, familiarity=familiarity).write()
 
 
 def load_model(model: str | Path, device: str | None = None) -> StoredModel:
@@ -105,4 +113,6 @@ def open_model(checkpoint: Checkpoint, device: str | None = None) -> StoredModel
     if not checkpoint.classes:
         raise UserError(f"{path} does not name its classes. Use a checkpoint that training wrote.")
     facts = checkpoint.classes, checkpoint.palette, path, checkpoint.provenance
-    return StoredModel(module, cfg, *facts, Scaling(**checkpoint.image_scaling))
+    record = checkpoint.familiarity
+    familiarity = None if record is None else Familiarity.from_record(record)
+    return StoredModel(module, cfg, *facts, Scaling(**checkpoint.image_scaling), familiarity)
