@@ -5,13 +5,14 @@ import sys
 from typing import Any
 
 from mmtex.cli.arguments import add_device_argument, add_overwrite_argument
+from mmtex.wording import counted, some_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="a checkpoint, or a work folder for its latest")
     parser.add_argument("inputs", nargs="+", metavar="path", help="images, or folders of them")
     parser.add_argument(
-        "--out", required=True, metavar="DIR", help="for the CSV, masks and overlays"
+        "--out", required=True, metavar="DIR", help="for the tables, masks and overlays"
     )
     parser.add_argument("--batch-size", type=int, default=16, metavar="N", help="for a classifier")
     parser.add_argument(
@@ -19,6 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         metavar="F",
         help="what a segmenter resizes images by: 1 keeps every pixel; by default as in testing",
+    )
+    parser.add_argument(
+        "--pixel-size", metavar="LENGTH", help="the side of a pixel, such as 0.02um, to measure in"
+    )
+    parser.add_argument("--regions", action="store_true", help="also measure each region")
+    parser.add_argument(
+        "--confidence", action="store_true", help="also write how sure each pixel's label is"
     )
     add_device_argument(parser)
     add_overwrite_argument(parser)
@@ -31,5 +39,13 @@ def run(**options: Any) -> int:
     for failure in result.failures:
         print(f"error: {failure}", file=sys.stderr)
     unread = f", and {len(result.failures)} could not be read" if result.failures else ""
-    print(f"Predicted {result.count} images{unread}: {result.table}")
+    print(f"Predicted {counted(result.count, 'image')}{unread}: {result.table}")
+    if result.measurements:
+        print(f"Areas and regions: {result.measurements}")
+    if result.unfamiliar:
+        print(
+            f"Do not trust the answers for {counted(len(result.unfamiliar), 'image')} unlike any "
+            f"that the model was fitted on: {some_of(result.unfamiliar)}. Up to "
+            f"{result.false_alarms:.1%} of ordinary images are marked so by mistake."
+        )
     return int(bool(result.failures))

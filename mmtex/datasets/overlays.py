@@ -10,7 +10,8 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 Colour = Sequence[int]
 GAP, LINE = 6, 22
-OPACITY = 0.55
+OPACITY = 0.25
+OVERLAY_SIDE = 2048
 
 
 @cache
@@ -28,11 +29,27 @@ def distinct_colours(count: int) -> list[list[int]]:
 
 
 def tint(image: np.ndarray, mask: np.ndarray, palette: Sequence[Colour]) -> Image.Image:
-    """Colour each pixel by its label. Labels past the palette, such as "ignore", stay clear."""
+    """Wash each region lightly in its class's colour, and outline it, so that its texture shows.
+
+    Only the rarer of two neighbours is outlined. Labels past the palette, such as "ignore", stay
+    clear.
+    """
     known = mask < len(palette)
     colours = np.asarray(palette, np.uint8)[np.where(known, mask, 0)]
     colours = np.where(known[..., None], colours, image)
-    return Image.blend(Image.fromarray(image), Image.fromarray(colours), OPACITY)
+    washed = cv2.addWeighted(np.ascontiguousarray(image), 1 - OPACITY, colours, OPACITY, 0)
+    rarity = np.zeros(max(len(palette), int(mask.max()) + 1), np.uint16)
+    for rank, label in enumerate(classes_by_area([mask], len(palette))):
+        rarity[label] = rank
+    ranks = rarity[mask]
+    outline = cv2.erode(ranks, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) < ranks
+    return Image.fromarray(np.where(outline[..., None], colours, washed))
+
+
+def marked(image: np.ndarray, wrong: np.ndarray) -> np.ndarray:
+    """The image in grey, with the wrong pixels in magenta."""
+    grey = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    return np.where(wrong[..., None], np.array([255, 0, 200], np.uint8), grey)
 
 
 def segmentation_sheet(
@@ -57,15 +74,14 @@ def overlay_with_legend(
     image: np.ndarray, mask: np.ndarray, classes: Sequence[str], palette: Sequence[Colour]
 ) -> Image.Image:
     """An image under its mask, no larger than a screen, over the classes that occur in it."""
-    image, mask = shrunk(image, mask, side=2048)
+    image, mask = shrunk(image, mask, side=OVERLAY_SIDE)
     picture = tint(image, mask, palette)
     return _over_legend(picture, [mask], classes, palette)
 
 
 def shrunk(image: np.ndarray, *masks: np.ndarray, side: int) -> list[np.ndarray]:
-    """An image and its masks, scaled down if need be to this longer side."""
-    if (ratio := side / max(image.shape[:2])) >= 1:
-        return [image, *masks]
+    """An image, scaled down if need be to this longer side, and masks at its size."""
+    ratio = min(side / max(image.shape[:2]), 1)
     size = [max(round(length * ratio), 1) for length in image.shape[1::-1]]
     small = [cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT) for mask in masks]
     return [cv2.resize(image, size, interpolation=cv2.INTER_AREA), *small]

@@ -4,11 +4,10 @@ import csv
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -17,47 +16,107 @@ from mmtex.atomic import replacing
 from mmtex.datasets.io.folders import IMAGE_SUFFIXES
 from mmtex.datasets.overlays import overlay_with_legend
 from mmtex.errors import UserError
+from mmtex.inference.measuring import class_columns, region_columns
+from mmtex.inference.predictions import Prediction, Wanted
 from mmtex.inference.stored_model import StoredModel
-from mmtex.outputs import is_inside
+from mmtex.outputs import SIGNATURE, is_inside
 
 TABLE, UNFINISHED = "predictions.csv", "predictions.unfinished.csv"
+MEASUREMENTS, REGIONS = "measurements.csv", "regions.csv"
+FOLDERS = ("masks", "overlays", "confidence")
 _HEADERS = {False: ("path", "label", "score"), True: ("path", "mask", "overlay")}
+# How the tables that mmtex writes begin, which tells them from a user's own.
+_OPENINGS = {
+    TABLE: tuple(",".join(header) for header in _HEADERS.values()),
+    MEASUREMENTS: ("path,class,area_fraction,area_",),
+    REGIONS: ("path,class,region,area_",),
+}
 
 
 @contextmanager
 def prediction_writer(
-    model: StoredModel, out: Path, inputs: Sequence[Path], overwrite: bool
-) -> Iterator[Callable[[Any, np.ndarray | None], None]]:
-    """Give a function that writes one prediction. The table gets its name when it is whole."""
-    _require_own_folder(out, model, inputs, overwrite)
+    model: StoredModel, out: Path, inputs: Sequence[Path], wanted: Wanted, overwrite: bool
+) -> Iterator[Callable[[Prediction, np.ndarray | None], None]]:
+    """Give a function that writes one prediction. The tables get their names when whole."""
+    _require_own_folder(out, model, inputs, wanted, overwrite)
     folders = [os.path.abspath(x if x.is_dir() else x.parent) for x in inputs]  # noqa: PTH100
     root = os.path.commonpath(folders) if folders else ""
     _names_in.cache_clear()
+    headers = {TABLE: [*_HEADERS[model.segments], *(["unfamiliar"] if model.familiarity else [])]}
+    if model.segments:
+        headers[MEASUREMENTS] = ["path", *class_columns(wanted.pixel)]
+    if wanted.regions:
+        headers[REGIONS] = ["path", *region_columns(wanted.pixel)]
 
-    def write(prediction: Any, image: np.ndarray | None) -> None:
+    def write(prediction: Prediction, picture: np.ndarray | None) -> None:
         source = prediction.source
-        path = f"./{source}" if _is_formula(str(source)) else source
-        if image is None:
-            table.writerow([path, _as_text(prediction.label), f"{prediction.score:.4f}"])
-            return
-        name = _output_name(source, root) if isinstance(source, Path) else Path(f"image {source}")
-        files = Path("masks", f"{name}.png"), Path("overlays", f"{name}.jpg")
-        with replacing(out / files[0]) as partial:
-            _mask_image(prediction.mask, model.colours).save(partial, "PNG")
-        with replacing(out / files[1]) as partial:
-            picture = overlay_with_legend(image, prediction.mask, model.classes, model.colours)
-            picture.save(partial, "JPEG", quality=92)
-        table.writerow([path, *files])
+        path = f"./{source}" if _is_formula(str(source)) else str(source)
+        if picture is None:
+            cells = [_as_text(str(prediction.label)), f"{prediction.score:.4f}"]
+        else:
+            name = _output_name(source, root) if isinstance(source, Path) else f"image {source}"
+            cells = _write_pictures(model, prediction, picture, out, str(name))
+        if prediction.unfamiliar is not None:
+            cells.append("yes" if prediction.unfamiliar else "no")
+        for table, rows in {MEASUREMENTS: prediction.areas, REGIONS: prediction.regions}.items():
+            for row in rows:
+                tables[table].writerow([path, *_cells(row.values())])
+        tables[TABLE].writerow([path, *cells])
 
     out.mkdir(parents=True, exist_ok=True)
-    with (out / UNFINISHED).open("w", 1, "utf-8", "surrogateescape", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(_HEADERS[model.segments])
+    with ExitStack() as files:
+        tables = {}
+        for name, header in headers.items():
+            file = _unfinished(out / name).open("w", 1, "utf-8", "surrogateescape", newline="")
+            tables[name] = csv.writer(files.enter_context(file))
+            tables[name].writerow(header)
         if model.segments:
             (out / "masks").mkdir(exist_ok=True)
             (out / "masks" / "classes.txt").write_text(_class_list(model), "utf-8")
         yield write
-    (out / UNFINISHED).replace(out / TABLE)
+    for name in _OPENINGS:
+        if name in headers:
+            _unfinished(out / name).replace(out / name)
+        elif _is_our_table(out / name):  # It describes the predictions that were just replaced.
+            (out / name).unlink()
+
+
+def _write_pictures(
+    model: StoredModel, prediction: Prediction, picture: np.ndarray, out: Path, name: str
+) -> list[str]:
+    assert prediction.mask is not None
+    mask, overlay = Path("masks", f"{name}.png"), Path("overlays", f"{name}.jpg")
+    with replacing(out / mask) as partial:
+        _mask_image(prediction.mask, model.colours).save(partial, "PNG")
+    with replacing(out / overlay) as partial:
+        drawn = overlay_with_legend(picture, prediction.mask, model.classes, model.colours)
+        drawn.save(partial, "JPEG", quality=92)
+    if prediction.confidence is not None:
+        with replacing(out / "confidence" / f"{name}.png") as partial:
+            Image.fromarray(prediction.confidence).save(partial, "PNG", compress_level=1)
+        (out / "confidence" / SIGNATURE).touch()
+    return [str(mask), str(overlay)]
+
+
+def _unfinished(table: Path) -> Path:
+    return table.with_suffix(".unfinished.csv")
+
+
+def _cells(values: Iterable[object]) -> Iterator[object]:
+    for value in values:
+        if isinstance(value, float):
+            yield f"{value:.9g}"
+        else:
+            yield _as_text(value) if isinstance(value, str) else value
+
+
+def _is_our_table(table: Path) -> bool:
+    if not table.is_file():
+        return False
+    with table.open(errors="replace") as file:
+        header = file.readline().strip().removesuffix(",unfamiliar")
+    openings = _OPENINGS[table.name]
+    return header in openings if table.name == TABLE else header.startswith(openings)
 
 
 def _class_list(model: StoredModel) -> str:
@@ -65,22 +124,23 @@ def _class_list(model: StoredModel) -> str:
 
 
 def _require_own_folder(
-    out: Path, model: StoredModel, inputs: Sequence[Path], overwrite: bool
+    out: Path, model: StoredModel, inputs: Sequence[Path], wanted: Wanted, overwrite: bool
 ) -> None:
     """Earlier predictions are replaced on request. Anything else, such as true masks, never is."""
     table, classes = out / TABLE, out / "masks" / "classes.txt"
     folders = [out / name for name in ("masks", "overlays") if model.segments]
+    maps = [out / "confidence"] if wanted.confidence else []
     for given in inputs:
-        if any(is_inside(given, folder) for folder in folders):
+        if any(is_inside(given, folder) for folder in folders + maps):
             raise UserError(
                 f"{given} is an input, and lies where predictions go. Choose another --out."
             )
     foreign = [] if classes.exists() else [folder for folder in folders if folder.exists()]
-    if table.is_file():
-        with table.open(errors="replace") as file:
-            if tuple(file.readline().strip().split(",")) not in _HEADERS.values():
-                foreign.append(table)
-    elif classes.exists() and not (out / UNFINISHED).exists():
+    foreign += [folder for folder in maps if folder.exists() and not (folder / SIGNATURE).exists()]
+    written = {TABLE: True, MEASUREMENTS: model.segments, REGIONS: wanted.regions}
+    tables = [out / name for name, is_written in written.items() if is_written]
+    foreign += [x for x in tables if x.exists() and not _is_our_table(x)]
+    if not table.exists() and classes.exists() and not (out / UNFINISHED).exists():
         foreign.append(classes.parent)  # True masks may have a list of classes beside them too.
     if foreign:
         raise UserError(f"{foreign[0]} was not written by mmtex predict. Choose another --out.")

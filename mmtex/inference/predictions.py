@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
@@ -13,8 +13,10 @@ from mmtex.datasets.io.folders import walk_images
 from mmtex.datasets.io.images import bands_of, bands_of_array, read_image
 from mmtex.datasets.io.scaling import Scaling, to_8_bit_rgb
 from mmtex.datasets.io.tiff import with_pages
+from mmtex.datasets.overlays import OVERLAY_SIDE, shrunk
 from mmtex.errors import UserError
 from mmtex.inference.batching import classify, load_ahead
+from mmtex.inference.measuring import PixelSize, Row, measure_classes
 from mmtex.inference.segmenting import prepare_for_segmenting, segment
 from mmtex.inference.stored_model import StoredModel
 
@@ -31,6 +33,11 @@ class Prediction:
         score: Its probability.
         scores: Every class's, in the order of the model's classes.
         mask: A segmenter's label for each pixel of the upright image.
+        confidence: If asked for, the probability of each pixel's label, from 0 to 255.
+        areas: The rows of ``measurements.csv``, one for each class.
+        regions: If asked for, those of ``regions.csv``.
+        unfamiliar: Whether the image is unlike any that the model was fitted on. None if the model
+            cannot tell.
     """
 
     source: Path | int
@@ -38,6 +45,19 @@ class Prediction:
     score: float | None = None
     scores: np.ndarray | None = None
     mask: np.ndarray | None = None
+    confidence: np.ndarray | None = None
+    areas: Sequence[Row] = ()
+    regions: Sequence[Row] = ()
+    unfamiliar: bool | None = None
+
+
+class Wanted(NamedTuple):
+    """What a segmenter is asked for, as `mmtex.apis.predict` describes it."""
+
+    scale: float | None
+    pixel: PixelSize
+    regions: bool
+    confidence: bool
 
 
 def list_sources(
@@ -52,22 +72,42 @@ def list_sources(
 
 
 def segmented(
-    model: StoredModel, sources: Sources, failures: list[str] | None, scale: float | None
+    model: StoredModel, sources: Sources, failures: list[str] | None, wanted: Wanted
 ) -> Iterator[tuple[Prediction, np.ndarray | None]]:
-    def prepare(image: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
-        return image, prepare_for_segmenting(model, image, scale)
+    """Each prediction, with its image at the size of an overlay."""
 
-    # Few are loaded ahead, since each is kept at its full size for its overlay.
-    for source, (image, sample) in _prepared(model, sources, prepare, failures, ahead=2):
-        yield Prediction(source, mask=segment(model, sample, image.shape[:2])), image
+    def prepare(image: np.ndarray) -> tuple[np.ndarray, tuple[int, ...], dict[str, Any]]:
+        sample = prepare_for_segmenting(model, image, wanted.scale)
+        return shrunk(image, side=OVERLAY_SIDE)[0], image.shape[:2], sample
+
+    for source, (picture, size, sample) in _prepared(model, sources, prepare, failures, ahead=1):
+        mask, confidence, appearance = segment(model, sample, size, wanted.confidence)
+        sample.clear()  # Measuring needs the room.
+        measured = list(measure_classes(mask, model.classes, wanted.pixel, wanted.regions))
+        prediction = Prediction(
+            source,
+            mask=mask,
+            confidence=confidence,
+            areas=[summary for summary, _ in measured],
+            regions=[row for _, rows in measured for row in rows],
+            unfamiliar=_is_unfamiliar(model, appearance),
+        )
+        yield prediction, picture
 
 
 def classified(
     model: StoredModel, sources: Sources, failures: list[str] | None, batch_size: int
 ) -> Iterator[tuple[Prediction, np.ndarray | None]]:
     samples = _prepared(model, sources, model.prepare, failures, ahead=2 * batch_size)
-    for source, (scores, _) in classify(model.module, samples, batch_size):
-        yield Prediction(source, model.classes[scores.argmax()], float(scores.max()), scores), None
+    for source, (scores, features) in classify(model.module, samples, batch_size):
+        best = model.classes[scores.argmax()], float(scores.max())
+        yield Prediction(source, *best, scores, unfamiliar=_is_unfamiliar(model, features)), None
+
+
+def _is_unfamiliar(model: StoredModel, features: np.ndarray | None) -> bool | None:
+    if model.familiarity is None or features is None:
+        return None
+    return model.familiarity.is_unfamiliar(features)
 
 
 def _prepared(

@@ -1,18 +1,32 @@
 """Segmenting one image of any size in bounded memory."""
 
 from collections.abc import Sequence
-from itertools import pairwise, product
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 import torch
+from torch import Tensor
 
 from mmtex.inference.stored_model import StoredModel
 from mmtex.ops.resampling import interpolation_matrix
 from mmtex.ops.resized_argmax import Resized, resized_argmax
+from mmtex.ops.windows import windows
 
-WHOLE_PIXELS = 2048 * 1024  # A larger input is cut into windows.
-BATCH_PIXELS = 512 * 512
+WHOLE_PIXELS = 2048 * 1024  # A larger input is cut into windows, even if the model sets none.
+
+
+class Segmented(NamedTuple):
+    """
+    Attributes:
+        mask: Each pixel's label.
+        confidence: Its probability, from 0 to 255, if that was asked for.
+        appearance: The mean of the backbone's last map, if the model knows its training images'.
+    """
+
+    mask: np.ndarray
+    confidence: np.ndarray | None
+    appearance: np.ndarray | None
 
 
 def prepare_for_segmenting(model: StoredModel, image: np.ndarray, scale: float | None) -> dict:
@@ -29,70 +43,81 @@ def prepare_for_segmenting(model: StoredModel, image: np.ndarray, scale: float |
     return sample
 
 
-def segment(model: StoredModel, sample: dict, size: Sequence[int]) -> np.ndarray:
-    """Each pixel's label, at the height and width that the sample's image had."""
-    height, width = size
-    pixels = sample["inputs"]
-    in_tiles = getattr(model.module, "predicts_in_tiles", False)
-    if pixels[0].numel() <= WHOLE_PIXELS and (in_tiles or height * width <= WHOLE_PIXELS):
-        return _labels(model, [sample])[0]
-    if pixels[0].numel() <= WHOLE_PIXELS and model.module.out_channels > 1:
-        return _enlarged(model, sample, (height, width))
-    labels = _by_windows(model, sample)
-    return cv2.resize(labels, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+def segment(
+    model: StoredModel, sample: dict, size: Sequence[int], confidence: bool = False
+) -> Segmented:
+    """Predict at the height and width that the sample's image had."""
+    appearances: list[np.ndarray] = []
+
+    def note_appearance(backbone: Any, inputs: Any, maps: Sequence[Tensor]) -> None:
+        if model.familiarity is not None:
+            appearances.append(appearance_of(maps[-1]))
+
+    (window, most_pixels), pixels = window_rule(model), sample["inputs"][0]
+    with model.module.backbone.register_forward_hook(note_appearance):
+        if pixels.numel() <= most_pixels or len(windows(pixels.shape, window)) == 1:
+            maps = _whole(model, sample, size, confidence)
+        else:
+            maps = _by_windows(model, sample, window, confidence)
+    if maps[0].shape != tuple(size):
+        maps = [cv2.resize(x, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT) for x in maps]
+    appearance = np.mean(appearances, 0) if appearances else None
+    return Segmented(maps[0], maps[1] if confidence else None, appearance)
 
 
-def _labels(model: StoredModel, samples: list[dict]) -> list[np.ndarray]:
-    batch = model.batch(samples)
-    dtype = _label_type(model)
-    if getattr(model.module, "predicts_in_tiles", False):
-        masks = [resized_argmax([view], dtype) for view in model.module.views(**batch)]
+def appearance_of(maps: Tensor) -> np.ndarray:
+    return maps.float().mean((0, 2, 3)).cpu().numpy()
+
+
+def window_rule(model: StoredModel) -> tuple[Sequence[int], int]:
+    """The largest window, and the most pixels that an input may have and not be cut into them."""
+    if side := getattr(model.module, "window", None):
+        return (side, side), 0
+    return getattr(model.module.data_preprocessor, "size", None) or (512, 512), WHOLE_PIXELS
+
+
+def _whole(
+    model: StoredModel, sample: dict, size: Sequence[int], confidence: bool
+) -> list[np.ndarray]:
+    """The labels, and if asked their confidence. Logits are never held at a very large size."""
+    network = model.module
+    if getattr(network, "predicts_in_tiles", False):
+        (view,) = network.views(**model.batch([sample]))
     else:
-        masks = [x.pred_sem_seg.data[0].to(dtype) for x in model.module.predict(**batch)]
-    return [mask.cpu().numpy() for mask in masks]
+        if size[0] * size[1] > WHOLE_PIXELS:
+            sample["data_samples"].set_metainfo({"ori_shape": sample["inputs"].shape[1:]})
+        (output,) = network.predict(**model.batch([sample]))
+        if network.out_channels == 1:  # Its "logits" are the foreground's probability.
+            mask, chance = output.pred_sem_seg.data[0], output.seg_logits.data[0].float()
+            found = [mask, (255 * torch.where(mask > 0, chance, 1 - chance)).round()]
+            return [x.byte().cpu().numpy() for x in found[: 1 + confidence]]
+        logits, like = output.seg_logits.data, torch.empty(0)
+        matrices = (
+            interpolation_matrix(*sides, network.align_corners, like)
+            for sides in zip(logits.shape[1:], size, strict=True)
+        )
+        view = Resized(logits, *matrices)
+    shape = len(view.down), len(view.across)
+    sureness = view.logits.new_empty(shape, dtype=torch.uint8) if confidence else None
+    labels = resized_argmax([view], _label_type(model), sureness)
+    return [x.cpu().numpy() for x in (labels, sureness) if x is not None]
 
 
-def _enlarged(model: StoredModel, sample: dict, size: tuple[int, int]) -> np.ndarray:
-    """What mmseg predicts at that size, without holding the logits at it."""
-    sample["data_samples"].set_metainfo({"ori_shape": sample["inputs"].shape[1:]})
-    logits = model.module.predict(**model.batch([sample]))[0].seg_logits.data
-    matrices = (
-        interpolation_matrix(*sides, model.module.align_corners, logits)
-        for sides in zip(logits.shape[1:], size, strict=True)
-    )
-    return resized_argmax([Resized(logits, *matrices)], _label_type(model)).cpu().numpy()
+def _by_windows(
+    model: StoredModel, sample: dict, window: Sequence[int], confidence: bool
+) -> list[np.ndarray]:
+    pixels, kind = sample["inputs"], type(sample["data_samples"])
+    dtypes = [_label_type(model), torch.uint8][: 1 + confidence]
+    maps = [torch.empty(pixels.shape[1:], dtype=dtype).numpy() for dtype in dtypes]
+    for read, kept in windows(pixels.shape[1:], window):
+        part = pixels[:, read[0], read[1]]
+        size = tuple(part.shape[1:])
+        details = kind(metainfo={"ori_shape": size, "img_shape": size})
+        found = _whole(model, {"inputs": part, "data_samples": details}, size, confidence)
+        for whole, own in zip(maps, found, strict=True):
+            whole[read][kept] = own[kept]
+    return maps
 
 
 def _label_type(model: StoredModel) -> torch.dtype:
     return torch.uint8 if len(model.classes) <= 256 else torch.int16
-
-
-def _by_windows(model: StoredModel, sample: dict) -> np.ndarray:
-    """Windows have the size of the training crops. Each gives only what is far from its cuts."""
-    pixels, kind = sample["inputs"], type(sample["data_samples"])
-    crop = getattr(model.module.data_preprocessor, "size", None) or (512, 512)
-    size = tuple(min(side, length) for side, length in zip(crop, pixels.shape[1:], strict=True))
-    windows = list(product(*map(_spans, pixels.shape[1:], size)))
-    labels = torch.empty(pixels.shape[1:], dtype=_label_type(model)).numpy()
-    count = max(BATCH_PIXELS // (size[0] * size[1]), 1)
-    for start in range(0, len(windows), count):
-        batch = windows[start : start + count]
-        samples = [
-            {
-                "inputs": pixels[:, top : top + size[0], left : left + size[1]],
-                "data_samples": kind(metainfo={"ori_shape": size, "img_shape": size}),
-            }
-            for (top, _), (left, _) in batch
-        ]
-        for ((top, rows), (left, columns)), mask in zip(
-            batch, _labels(model, samples), strict=True
-        ):
-            labels[top : top + size[0], left : left + size[1]][rows, columns] = mask[rows, columns]
-    return labels
-
-
-def _spans(length: int, window: int) -> list[tuple[int, slice]]:
-    """Where each window starts, and the part of it that is kept."""
-    starts = [*range(0, length - window, max(window * 3 // 4, 1)), length - window]
-    cuts = [0, *((a + window + b) // 2 for a, b in pairwise(starts)), length]
-    return [(at, slice(cuts[n] - at, cuts[n + 1] - at)) for n, at in enumerate(starts)]

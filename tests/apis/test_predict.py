@@ -88,7 +88,7 @@ def test_true_masks_are_never_overwritten(segmenter, trained):
 def test_earlier_and_interrupted_predictions_are_kept(trained, monkeypatch):
     for name in ("a.png", "b.png"):
         noise(20, 20).save(name)
-    segment = Mock(side_effect=[np.zeros((20, 20), np.uint8), KeyboardInterrupt])
+    segment = Mock(side_effect=[(np.zeros((20, 20), np.uint8), None, None), KeyboardInterrupt])
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(prediction, "segment", segment)
         predict(trained.work_dir, ["a.png", "b.png"], "out")
@@ -115,7 +115,7 @@ def test_mmsegs_own_path_gives_the_same_mask_in_bounded_memory(trained, monkeypa
 
 def test_windows_put_each_pixel_back_in_its_place(trained, monkeypatch):
     monkeypatch.setattr(segmenting, "WHOLE_PIXELS", 1000)
-    monkeypatch.setattr(segmenting, "_labels", lambda _, batch: [x["inputs"][0] % 3 for x in batch])
+    monkeypatch.setattr(segmenting, "_whole", lambda _, sample, *__: [sample["inputs"][0] % 3])
     for size in ((33, 97), (100, 20), (64, 64)):
         pixels = np.asarray(noise(*size))
         (found,) = predict(trained.work_dir, pixels, scale=1).predictions
