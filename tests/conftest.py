@@ -87,6 +87,20 @@ def trained(segmenter, tmp_path_factory):
     return train(segmenter, work_dir=tmp_path_factory.mktemp("trained"))
 
 
+@pytest.fixture(scope="session")
+def fitted_segmenter(tmp_path_factory):
+    """What `fit` makes of five images of pores, on a random backbone."""
+    from unittest.mock import patch
+
+    from toy_runs import SMALL_BACKBONE, briefly, write_pores
+
+    from mmtex.apis import fit
+
+    folder = tmp_path_factory.mktemp("fitted")
+    with briefly(steps=100), patch("mmtex.engine.frozen_training.CROP_SIZE", 64):
+        return fit(write_pores(folder / "pores", 5), folder / "model.pth", **SMALL_BACKBONE)
+
+
 @pytest.fixture
 def served(tmp_path):
     """A folder, and the URL at which a server on this machine offers it."""

@@ -5,8 +5,10 @@ import resource
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -180,3 +182,31 @@ def zero_the_middle(path):
     content = bytearray(Path(path).read_bytes())
     content[len(content) // 2 : len(content) // 2 + 16384] = bytes(16384)
     Path(path).write_bytes(content)
+
+
+SMALL_BACKBONE = dict(backbone="test_resnet", backbone_weights="none")
+
+
+def write_pores(root, count, seed=0, size=(64, 96)):
+    """Noise with two dark discs, which cover under 2% of it."""
+    rng, (rows, columns) = np.random.default_rng(seed), np.indices(size)
+    for kind in ("images", "masks"):
+        (root / kind).mkdir(parents=True)
+    (root / "classes.txt").write_text("steel\n=pore\n")
+    for number in range(count):
+        centres = rng.integers(6, np.subtract(size, 6), (2, 2))
+        mask = np.any([np.hypot(rows - y, columns - x) < 4.2 for y, x in centres], 0)
+        image = rng.integers(100, size=size) + np.where(mask, 0, 140)
+        Image.fromarray(image.astype(np.uint8)).save(root / f"images/{number}.png")
+        Image.fromarray(mask.astype(np.uint8)).save(root / f"masks/{number}.png")
+    return root
+
+
+@contextmanager
+def briefly(steps, pixels=2e5):
+    """Makes fitting a segmenter short."""
+    from mmtex.fitting.segmenter import Effort
+
+    effort = Effort(pixels, steps, 1e5)
+    with patch.multiple("mmtex.fitting.segmenter", USUAL=effort, QUICK=effort):
+        yield

@@ -1,23 +1,29 @@
-"""Fit a classifier to a folder of images in minutes, on a frozen backbone."""
+"""Fit a segmenter or a classifier to a folder of labelled images, in minutes."""
 
 import argparse
 from typing import Any
 
 from mmtex.cli.arguments import add_device_argument, add_groups_argument, add_overwrite_argument
+from mmtex.cli.printing import print_table
+from mmtex.wording import counted, some_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", help="holds <class>/*, or train/<class>/* and val/<class>/*")
+    parser.add_argument("folder", help="holds images with masks, shapes or scribbles, or <class>/*")
     parser.add_argument("--out", required=True, metavar="MODEL", help="the model file to write")
     parser.add_argument(
-        "--backbone",
-        default="convnext_tiny.fb_in22k",
-        metavar="TIMM_NAME",
-        help="default: %(default)s",
+        "--task",
+        choices=["segmentation", "classification"],
+        help="by default, segmentation if the folder has masks or shapes",
     )
+    parser.add_argument("--backbone", metavar="TIMM_NAME", help="default: ConvNeXt-T and DINOv2-S")
     parser.add_argument("--backbone-weights", metavar="SOURCE", help="a file or URL to use instead")
-    parser.add_argument("--quick", action="store_true", help="look at one scale, not three")
-    parser.add_argument("--pooling", choices=["stages", "radam"], default="stages")
+    parser.add_argument(
+        "--quick", action="store_true", help="use ConvNeXt-T alone, and look at less"
+    )
+    parser.add_argument(
+        "--pooling", choices=["stages", "radam"], default="stages", help="for a classifier"
+    )
     add_groups_argument(parser)
     add_device_argument(parser)
     add_overwrite_argument(parser)
@@ -27,9 +33,29 @@ def run(**options: Any) -> None:
     from mmtex.apis import fit
 
     result = fit(**options)
-    print(f"Fitted {len(result.classes)} classes on {result.images} images.")
+    if hasattr(result, "scores"):
+        _print_segmenter(result)
+    else:
+        _print_classifier(result)
     if result.caveat:
         print(f"Note: {result.caveat}.")
+    print(f"Model: {result.model}")
+
+
+def _print_segmenter(result: Any) -> None:
+    print("\n".join(result.scores.verdict()))
+    if result.scores.is_held_out:
+        header, *rows = result.scores.table()
+        print_table(header, rows)
+        print(f"The scores are of {result.method}.")
+    images = counted(result.images, "image")
+    print(f"Fitted a segmenter of {len(result.classes)} classes on {images}.")
+
+
+def _print_classifier(result: Any) -> None:
+    if result.unlearnt:
+        print(f"Not learnt: no held-out image of {some_of(result.unlearnt)} was recognised.")
+    print(f"Fitted {len(result.classes)} classes on {result.images} images.")
     if result.test_accuracy is not None:
         print(f"Accuracy on the folder's own held-out images: {result.test_accuracy:.2f}")
         print(f"Within the training images: {result.accuracy} over {result.folds} folds")
@@ -42,4 +68,3 @@ def run(**options: Any) -> None:
         print("Most confused:")
     for truth, guess, count in result.confusions:
         print(f"  {truth} taken for {guess}: {count}")
-    print(f"Model: {result.model}")

@@ -15,6 +15,8 @@ PENALTIES = np.logspace(-2, 1, 7)  # For features whose variances sum to 1.
 # The share of each of the last four stages: objects need the last alone, fine textures all.
 MIXES = ((0, 0, 0, 1), (0, 0, 1, 1), (1, 1, 2, 2))
 
+Stages = Sequence[Sequence[int]]
+
 
 class Linear(NamedTuple):
     weight: np.ndarray  # [classes, features]
@@ -26,7 +28,7 @@ class Linear(NamedTuple):
 
 def fit_linear(
     features: np.ndarray,
-    widths: Sequence[int],
+    stages: Stages,
     labels: np.ndarray,
     groups: np.ndarray,
     classes: int,
@@ -36,12 +38,13 @@ def fit_linear(
     Its penalty and its mix of stages are those with the least error on left-out samples.
 
     Args:
-        features: [samples, the sum of widths].
-        widths: The number of features from each stage.
+        features: [samples, features].
+        stages: For each backbone, the number of features from each of its stages.
         labels: From 0.
         groups: Samples with one number here are left out together.
         classes: How many there are.
     """
+    widths = [width for own in stages for width in own]
     mean, spread = features.mean(0), features.std(0)
     stage = np.repeat(np.arange(len(widths)), widths)
 
@@ -54,7 +57,7 @@ def fit_linear(
     weights, targets = compute_sample_weight("balanced", labels), np.eye(classes)[labels]
     leaving_out = _leaving_out(labels, groups)
     best, least = None, np.inf
-    for mix in dict.fromkeys((0,) * (len(widths) - 4) + mix[-len(widths) :] for mix in MIXES):
+    for mix in _mixes(stages):
         gains = scale * np.sqrt(np.array(mix) / sum(mix))[stage]
         used = gains > 0
         inputs = ((features - mean) * gains)[:, used].astype(np.float64)
@@ -69,7 +72,7 @@ def fit_linear(
 
 def held_out_scores(
     features: np.ndarray,
-    widths: Sequence[int],
+    stages: Stages,
     labels: np.ndarray,
     groups: np.ndarray,
     folds: np.ndarray,
@@ -78,7 +81,7 @@ def held_out_scores(
     scores = np.empty((len(labels), labels.max() + 1))
     for fold in np.unique(folds):
         rest = folds != fold
-        classifier = fit_linear(features[rest], widths, labels[rest], groups[rest], scores.shape[1])
+        classifier = fit_linear(features[rest], stages, labels[rest], groups[rest], scores.shape[1])
         scores[~rest] = classifier(features[~rest])
     return scores
 
@@ -97,6 +100,15 @@ def calibrating_gain(scores: np.ndarray, labels: np.ndarray) -> float:
         return -(targets * log_softmax(scores * np.exp(log_gain), 1)).sum()
 
     return float(np.exp(minimize_scalar(loss, bounds=(-5, 7), method="bounded").x))
+
+
+def _mixes(stages: Stages) -> list[tuple[float, ...]]:
+    """The shares of the stages to try. Each backbone gets as much as the other."""
+    mixes = []
+    for mix in MIXES:
+        own = [(0,) * (len(widths) - 4) + mix[-len(widths) :] for widths in stages]
+        mixes.append(tuple(share / sum(shares) for shares in own for share in shares))
+    return list(dict.fromkeys(mixes))
 
 
 def _leaving_out(labels: np.ndarray, groups: np.ndarray) -> dict[str, object]:

@@ -8,7 +8,7 @@ def held_out(features, labels):
     groups = np.arange(len(labels))
     folds = groups % 5
     widths = [features.shape[1] // 2] * 2
-    return linear_probe.held_out_scores(features, widths, labels, groups, folds)
+    return linear_probe.held_out_scores(features, [widths], labels, groups, folds)
 
 
 def test_noise_scores_chance_although_it_could_be_fitted_perfectly():

@@ -1,6 +1,5 @@
 """A user's own images, with masks or with a labelling tool's shapes."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,23 +7,20 @@ from typing import Any
 import numpy as np
 
 from mmtex.datasets.audit.survey import MaskFacts, fingerprints_of, survey_masks
-from mmtex.datasets.custom.annotations import READERS
-from mmtex.datasets.custom.annotations.files import Folder
 from mmtex.datasets.custom.conventions import STAND_INS, require_no_disguised_subsets
+from mmtex.datasets.custom.finding_labels import find_labels
 from mmtex.datasets.custom.layout import Labelled, Layout
 from mmtex.datasets.custom.left_out import LEAVE_OUT, left_out
 from mmtex.datasets.custom.mask_classes import White, find_mask_classes
-from mmtex.datasets.custom.mask_layouts import find_mask_layout
 from mmtex.datasets.custom.scaling import find_scaling, scaling_remarks
 from mmtex.datasets.custom.shape_classes import find_shape_classes
-from mmtex.datasets.io.folders import unwrap
 from mmtex.datasets.io.masks import IGNORE
 from mmtex.datasets.io.scaling import Scaling
 from mmtex.datasets.masked_images import MaskedImages
 from mmtex.datasets.overlays import distinct_colours
-from mmtex.datasets.splits import FOLDS, MissingSubset, find_groups, folds_keeping_classes
+from mmtex.datasets.splits import FOLDS, Groups, MissingSubset, find_groups, folds_keeping_classes
 from mmtex.errors import UserError
-from mmtex.wording import counted, some_of
+from mmtex.wording import counted
 
 
 class SegmentationFolder(MaskedImages):
@@ -37,10 +33,15 @@ class SegmentationFolder(MaskedImages):
         subset: ``train``, ``val`` or ``test``. Either of the last two stands in for the other.
         white: What 255 means in a set of two classes. By default the masks decide.
         split: Which fold to hold out, from 1.
+        hold_out: False trains on every image of a folder that has no subsets.
         groups: What names an object, as in `mmtex.datasets.splits.find_groups`.
         classes: Those of a trained model, for a folder that has no ``classes.txt``.
         image_scaling: The fields of a `Scaling`. By default the training images decide.
         **options: Those of `MaskedImages`.
+
+    Attributes:
+        has_own_test: Whether the folder has validation or test images.
+        scaling: How its deep and many-banded images are read.
     """
 
     must_show_every_class = True
@@ -52,6 +53,7 @@ class SegmentationFolder(MaskedImages):
         subset: str,
         white: White = None,
         split: int = 1,
+        hold_out: bool = True,
         groups: str | None = None,
         classes: Sequence[str] | None = None,
         image_scaling: Mapping[str, Any] | None = None,
@@ -59,7 +61,7 @@ class SegmentationFolder(MaskedImages):
     ) -> None:
         if white not in (None, "foreground", "ignore"):
             raise UserError(f"white must be 'foreground' or 'ignore', not {white!r}.")
-        self.root, layout = _find_layout(Path(data_root).expanduser())
+        self.root, layout = find_labels(Path(data_root).expanduser())
         if unwanted := left_out(self.root, [pair.image for pair in layout.images]):
             layout.images = [pair for pair in layout.images if pair.image not in unwanted]
             layout.remarks.append(f"{counted(len(unwanted), 'image')} in {LEAVE_OUT} left out")
@@ -69,7 +71,8 @@ class SegmentationFolder(MaskedImages):
         self._remarks, self._shared = list(layout.remarks), dict[str, Any]()
         names, legend = self._find_classes(layout, white, classes, options)
         self._legend = legend
-        subsets = self._find_subsets(layout.images, groups)
+        self._groups_setting, self._holds_out = groups, hold_out
+        subsets = self._find_subsets(layout.images)
         self._pairs = self._own_subset(subsets)
         if image_scaling is None:
             training = subsets.get("train", self._pairs)
@@ -77,7 +80,7 @@ class SegmentationFolder(MaskedImages):
             self._remarks += scaling_remarks(scaling)
         else:
             scaling = Scaling(**image_scaling)
-        self._shared["image_scaling"] = scaling
+        self._shared["image_scaling"] = self.scaling = scaling
         metainfo = {
             "classes": tuple(names),
             "palette": self._palette(len(names)),
@@ -125,7 +128,7 @@ class SegmentationFolder(MaskedImages):
             return [own[label] for label in range(count)]
         return distinct_colours(count)
 
-    def _find_subsets(self, pairs: list[Labelled], groups: str | None) -> dict[str, list[Labelled]]:
+    def _find_subsets(self, pairs: list[Labelled]) -> dict[str, list[Labelled]]:
         subsets: dict[Any, list[Labelled]] = {}
         for pair in pairs:
             subsets.setdefault(pair.subset, []).append(pair)
@@ -135,19 +138,20 @@ class SegmentationFolder(MaskedImages):
             self._remarks.append(
                 f"{counted(len(subsets.pop(None)), 'image')} in no subset left out"
             )
-        if subsets.keys() == {"train"}:
-            subsets = self._hold_out(subsets["train"], groups)
+        self.has_own_test = subsets.keys() != {"train"}
+        if not self.has_own_test:
+            pairs = subsets["train"]
+            paths = (pair.image.parent.relative_to(self.root) for pair in pairs)
+            require_no_disguised_subsets(self.root, {part for x in paths for part in x.parts})
+            # With nothing held out, the check for leaks says whether they can be scored.
+            subsets = self._hold_out(pairs) if self._holds_out else {"train": pairs, "test": pairs}
         if not 1 <= self.split <= self.split_count:
             raise UserError(f"There is no split {self.split}: {self.root} has {self.split_count}.")
         return subsets
 
-    def _hold_out(self, pairs: list[Labelled], setting: str | None) -> dict[str, list[Labelled]]:
-        names = [pair.image.relative_to(self.root).as_posix() for pair in pairs]
-        folders = {folder for name in names for folder in name.split("/")[:-1]}
-        require_no_disguised_subsets(self.root, folders)
-        images = fingerprints_of([str(pair.image) for pair in pairs])
-        groups = find_groups([(name, 0) for name in names], images, setting or "none")
-        folds = folds_keeping_classes(names, self._classes_shown(pairs), groups.numbers, FOLDS)
+    def _hold_out(self, pairs: list[Labelled]) -> dict[str, list[Labelled]]:
+        groups = self.find_groups(pairs)
+        folds = self.deal_folds(groups, FOLDS, pairs)
         if folds.max() < 0:
             self._remarks.append(
                 "too few images show each class to hold any out, so there is no score"
@@ -162,7 +166,31 @@ class SegmentationFolder(MaskedImages):
             "val": [pairs[row] for row in held_out],
         }
 
-    def _classes_shown(self, pairs: Sequence[Labelled]) -> list[set[int]]:
+    def find_groups(self, pairs: Sequence[Labelled] = ()) -> Groups:
+        """Those of the subset's images, unless others are given."""
+        pairs = pairs or self._own_pairs()
+        images = fingerprints_of([str(pair.image) for pair in pairs])
+        samples = [(name, 0) for name in self._names(pairs)]
+        return find_groups(samples, images, self._groups_setting or "none")
+
+    def deal_folds(self, groups: Groups, most: int, pairs: Sequence[Labelled] = ()) -> np.ndarray:
+        """A fold from 0 for each of those images, or -1 for one that is never held out."""
+        pairs = pairs or self._own_pairs()
+        shown = self.classes_shown(pairs)
+        return folds_keeping_classes(self._names(pairs), shown, groups.numbers, most)
+
+    def _own_pairs(self) -> list[Labelled]:
+        return [
+            Labelled(Path(x["img_path"]), Path(x["seg_map_path"]), None, x.get("drawing"))
+            for x in map(self.get_data_info, range(len(self)))
+        ]
+
+    def _names(self, pairs: Sequence[Labelled]) -> list[str]:
+        return [pair.image.relative_to(self.root).as_posix() for pair in pairs]
+
+    def classes_shown(self, pairs: Sequence[Labelled] = ()) -> list[set[int]]:
+        """The labels that occur in each of those images."""
+        pairs = pairs or self._own_pairs()
         if self._legend is None:
             labels, background = self._shared["shape_labels"], self._shared["background"]
             drawings = (pair.drawing.shapes if pair.drawing else () for pair in pairs)
@@ -188,40 +216,3 @@ class SegmentationFolder(MaskedImages):
         raise MissingSubset(
             f"{self.root} has no val/ or test/, and too few images show each class to hold any out."
         )
-
-
-def _find_layout(data_root: Path) -> tuple[Path, Layout]:
-    if not data_root.is_dir():
-        raise UserError(
-            f"{data_root} is not a folder. Point --data-root at your images and labels."
-        )
-    candidates = list(unwrap(data_root))
-    root = next((x for x in candidates if (x / "classes.txt").exists()), data_root)
-    folder = Folder(root)
-    masks = find_mask_layout(root, folder.images)
-    if masks and (root / "classes.txt").exists() and (root / "masks").is_dir():
-        return root, masks  # The plainest layout, beside which the masks' sources may lie.
-    found = [layout for layout in (masks, *(read(folder) for read in READERS)) if layout]
-    if len(found) > 1:
-        raise UserError(
-            f"{root} holds two kinds of labels: {found[0].name}; and {found[1].name}. Point "
-            "--data-root at the folder of one, or move the other away."
-        )
-    if not found or not found[0].images:
-        counts = Counter(image.parent.relative_to(root).as_posix() for image in folder.images)
-        seen = some_of([f"{count} in {name}/" for name, count in counts.items()], 6) or "none"
-        raise UserError(
-            f"No labels were found for the images in {root} ({seen}). It needs one mask for each, "
-            "with its stem, as in images/x.jpg and masks/x.png or x_mask.png beside x.jpg, or the "
-            "files of LabelMe, COCO, CVAT or YOLO."
-        )
-    sources: dict[Path, Path] = {}
-    for pair in found[0].images:
-        if pair.image in sources:
-            raise UserError(
-                f"{pair.image} is labelled twice, in {sources[pair.image]} and {pair.labels}."
-            )
-        sources[pair.image] = pair.labels
-    if found[0] is not masks and (unlisted := len(set(folder.images) - sources.keys())):
-        found[0].remarks.append(f"{counted(unlisted, 'image')} with no labels left out")
-    return root, found[0]

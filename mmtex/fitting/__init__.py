@@ -1,0 +1,1 @@
+"""Models from a folder in minutes, on a backbone that stays frozen."""

@@ -1,0 +1,130 @@
+"""A segmenter from a few masks: a frozen backbone, and a light head with its refiner."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from mmengine.config import Config
+
+from mmtex.checkpoints.held_out import HeldOut
+from mmtex.checkpoints.provenance import Provenance
+from mmtex.datasets import LoadAnnotations, LoadImageFromFile
+from mmtex.datasets.feature_crops import View
+from mmtex.engine.frozen_training import train_on_views
+from mmtex.evaluation.familiarity import Familiarity
+from mmtex.evaluation.mask_scores import MaskScores, class_areas
+from mmtex.fitting.frozen import CheckedData, frozen_model, save_fitted
+from mmtex.fitting.views import compute_views, rare_classes_first
+from mmtex.inference.mode import inferring
+from mmtex.inference.segmenting import appearance_of, segment
+from mmtex.inference.stored_model import StoredModel
+from mmtex.progress import progress
+
+FEWEST_SCORED = 4  # Images, however large they are.
+# With no held-out images of the folder's own, one of this many folds is held out for this share of
+# the steps. It is then scored, and joins the training.
+FOLDS, SHARE_BEFORE_SCORING = 3, 0.55
+
+
+class Effort(NamedTuple):
+    """
+    Attributes:
+        pixels: How many the backbone looks at for training.
+        steps: Of training.
+        scored_pixels: How many held-out ones are predicted.
+    """
+
+    pixels: float
+    steps: int
+    scored_pixels: float
+
+
+USUAL, QUICK = Effort(8e6, 900, 4e6), Effort(3e6, 360, 1e6)
+
+
+@dataclass(frozen=True)
+class SegmenterFit:
+    """
+    Attributes:
+        model: The file that was written.
+        classes: Their names.
+        images: How many the model was fitted on.
+        scores: On held-out images if there are any, and otherwise on the training images.
+        method: Which images those are, and what predicted them, in words.
+        caveat: How the folder was read, and what was left out.
+        false_alarms: The share of images like these that ``predict`` may mark as unfamiliar.
+    """
+
+    model: Path
+    classes: list[str]
+    images: int
+    scores: MaskScores
+    method: str
+    caveat: str
+    false_alarms: float | None
+
+
+def fit_segmenter(
+    cfg: Config,
+    data: CheckedData,
+    out: Path,
+    backbone_weights: str | Path | None,
+    device: torch.device,
+    effort: Effort,
+) -> SegmenterFit:
+    train, classes = data.train, list(data.train.metainfo["classes"])
+    model = frozen_model(cfg, classes, out, backbone_weights, device)
+    model.palette, model.scaling = train.metainfo["palette"], train.scaling
+    views, groups = compute_views(model, train, effort.pixels), train.find_groups()
+
+    def trained(model: StoredModel, views: Sequence[View], steps: int) -> StoredModel:
+        with progress("Training", steps) as advance:
+            network = train_on_views(model.module, cfg, views, train.metainfo, steps, advance)
+        return replace(model, module=network)
+
+    held = np.flatnonzero(train.deal_folds(groups, FOLDS) == 0).tolist() if not data.test else []
+    if held:
+        first_steps = round(SHARE_BEFORE_SCORING * effort.steps)
+        model = trained(model, [view for view in views if view.source not in held], first_steps)
+        masks, scores = _score(model, train, held, groups.numbers, effort.scored_pixels)
+        model = trained(model, views, effort.steps - first_steps)
+        method = "images that were left out of the first part of training, and scored at its end"
+        method += f"; they were drawn from {groups}" if groups.rule else ""
+    else:
+        model, scored = trained(model, views, effort.steps), data.test or train
+        units = scored.find_groups().numbers
+        masks, scores = _score(model, scored, range(len(scored)), units, effort.scored_pixels)
+        scores = replace(scores, is_held_out=data.test is not None)
+        method = "the folder's own held-out images" if data.test else "the training images"
+
+    if scores.is_held_out:
+        subset = "test" if data.test else "train"
+        facts = subset, data.digests[subset], list(masks), scores.groups.tolist(), method
+        model.held_out = HeldOut(*facts, masks=list(masks.values()))
+    vectors = np.stack([appearance_of(view.maps[-1][None]) for view in views])
+    model.familiarity = Familiarity.of(vectors, groups.numbers[[view.source for view in views]])
+    model.provenance = Provenance((data.training_set,))
+    save_fitted(model)
+    false_alarms = None if model.familiarity is None else model.familiarity.false_alarms
+    return SegmenterFit(out, classes, len(train), scores, method, data.caveat, false_alarms)
+
+
+def _score(
+    model: StoredModel, dataset: Any, images: Collection[int], groups: np.ndarray, pixels: float
+) -> tuple[dict[int, np.ndarray], MaskScores]:
+    """Predict these images until that many pixels are done. The masks are keyed by image."""
+    masks, areas = {}, []
+    order = [image for image in rare_classes_first(dataset.classes_shown()) if image in images]
+    with progress("Scoring", pixels) as advance, inferring(model.module, bfloat16=True):
+        for image in order:
+            sample = LoadAnnotations()(LoadImageFromFile()(dataset.get_data_info(image)))
+            truth = sample["gt_seg_map"]
+            masks[image] = segment(model, model.prepare(sample["img"][..., ::-1]), truth.shape).mask
+            areas.append(class_areas(truth, masks[image], len(model.classes)))
+            advance(truth.size)
+            if (pixels := pixels - truth.size) <= 0 and len(masks) >= FEWEST_SCORED:
+                break
+    return masks, MaskScores(model.classes, np.stack(areas), groups[list(masks)])

@@ -1,0 +1,93 @@
+"""Choosing what a frozen backbone looks at, within a budget of pixels."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.dataset import Compose
+from torch import Tensor
+
+from mmtex.datasets import BalancedCrop
+from mmtex.datasets.feature_crops import View
+from mmtex.datasets.io.masks import value_areas
+from mmtex.devices import has_bfloat16
+from mmtex.engine.batches import seed_everything
+from mmtex.inference.mode import inferring
+from mmtex.inference.stored_model import StoredModel
+from mmtex.progress import progress
+
+SMALLEST_SIDE = 256
+# Many surfaces and scenes have an upright, so images are turned only to reach this many pixels.
+UPRIGHT_ORIENTATIONS, ALL_ORIENTATIONS, FEWEST_PIXELS = 2, 8, 2e6
+
+
+def compute_views(model: StoredModel, dataset: Any, pixels: float) -> list[View]:
+    """Augmented images with the backbone's maps: each in turn, and again mirrored.
+
+    Large images are cropped, around the classes that the fewest views show so far.
+    """
+    network, views, used = model.module, list[View](), 0
+    dtype = torch.bfloat16 if has_bfloat16(next(network.parameters()).device) else torch.float32
+    with progress("Extracting features", pixels) as advance, inferring(network, bfloat16=True):
+        for source, sample in _augmented(dataset, network.test_cfg["window"], pixels):
+            mask = sample["data_samples"].gt_sem_seg.data[0].numpy()
+            maps = network.backbone(model.batch([sample])["inputs"])
+            maps = [x.to(dtype, memory_format=torch.channels_last)[0] for x in maps]
+            views.append(View(source, sample["inputs"], mask, maps))
+            advance(mask.size)
+            if (used := used + mask.size) >= pixels:
+                break
+    return views
+
+
+def rare_classes_first(shown: Sequence[set[int]]) -> list[int]:
+    """The images in an order whose every beginning shows as many classes as it can."""
+    shuffled = np.random.default_rng(0).permutation(len(shown)).tolist()
+    counts = Counter(label for labels in shown for label in labels)
+    rarest_first = sorted(counts, key=lambda label: (counts[label], label))
+    queues = [[image for image in shuffled if label in shown[image]] for label in rarest_first]
+    in_turns = (
+        image for turn in itertools.zip_longest(*queues) for image in turn if image is not None
+    )
+    return list(dict.fromkeys(in_turns))
+
+
+def _augmented(dataset: Any, window: int, pixels: float) -> Iterator[tuple[int, dict[str, Any]]]:
+    side = min(max(int(math.sqrt(pixels / len(dataset))) // 32 * 32, SMALLEST_SIDE), window)
+    pipeline = _without_flips(dataset.pipeline, side)
+    shown = dataset.classes_shown()
+    order, views_of = rare_classes_first(shown), Counter[int]()
+    seen, is_all_whole = 0, True
+    for turn in itertools.count():
+        for source in order:
+            seed_everything(turn, source)
+            wanted = min(sorted(shown[source]), key=views_of.__getitem__)
+            sample = pipeline(dataset.get_data_info(source) | {"crop_label": wanted})
+            details = sample["data_samples"]
+            is_all_whole &= details.ori_shape == details.img_shape
+            orientation = turn if is_all_whole else turn % UPRIGHT_ORIENTATIONS
+            mask = _oriented(details.gt_sem_seg.data, orientation)
+            details.gt_sem_seg = type(details.gt_sem_seg)(data=mask)
+            views_of.update(value_areas(mask.numpy()).keys())
+            yield source, {**sample, "inputs": _oriented(sample["inputs"], orientation)}
+            seen += mask.numel()
+        enough = UPRIGHT_ORIENTATIONS if seen >= FEWEST_PIXELS else ALL_ORIENTATIONS
+        if is_all_whole and turn + 1 >= enough:
+            return
+
+
+def _without_flips(pipeline: Compose, side: int) -> Callable[[dict[str, Any]], Any]:
+    """Drawn at random, a few orientations would repeat."""
+    steps = [step for step in pipeline.transforms if type(step).__name__ != "RandomFlip"]
+    crop = BalancedCrop((side, side))
+    return Compose([crop if isinstance(step, BalancedCrop) else step for step in steps])
+
+
+def _oriented(maps: Tensor, number: int) -> Tensor:
+    """One of the eight mirror images and turns of [C, H, W]. The first two are upright."""
+    maps = maps.flip([axis for bit, axis in ((1, 2), (2, 1)) if number & bit])
+    return maps.mT.contiguous() if number & 4 else maps
