@@ -42,12 +42,13 @@ def classifier_sections(
             [("file", "truth", "prediction")]
             + [(run.paths[n], classes[run.truths[n]], classes[run.guesses[n]]) for n in worst],
         )
-    if len(run.truths) > 3:
+    features = {name: x.features for name, x in runs.items() if x.features is not None}
+    if features and len(run.truths) > 3:
         yield Section(
             "Features",
             "t-SNE of what the last layer is given, coloured by the true class. Neighbours are "
             "alike; distances between clusters mean little.",
-            tsne_chart({name: x.features for name, x in runs.items()}, run.truths, classes),
+            tsne_chart(features, run.truths, classes),
         )
 
 

@@ -18,12 +18,14 @@ class Run(NamedTuple):
     """
     Attributes:
         checkpoint: Its file, as the user would name it.
+        description: What the model is.
         outcomes: On the test images.
         curves: Each logged value by its step.
         score_unit: What the steps of validation scores count: ``epoch`` or ``step``.
     """
 
     checkpoint: str
+    description: str
     outcomes: Outcomes
     curves: Mapping[str, charts.Curve]
     score_unit: str
@@ -36,9 +38,16 @@ def summary(runs: Mapping[str, Run], data: str) -> Section:
         for name, run in runs.items()
     ]
     first = next(iter(runs))
-    text = f"Tested on {data}."
+    paragraphs = []
+    for name, run in runs.items():
+        own = [run.description, " ".join(run.outcomes.verdict())]
+        if held_out := run.outcomes.held_out:
+            own.append(f"The scores are of {held_out.method}.")
+        paragraphs += [f"{name}: {' '.join(own)}"] if len(runs) > 1 else own
+    paragraphs.append(f"Tested on {data}.")
     if len(runs) > 1:
-        text += f" Mistakes are those of {first}, unless both runs are named."
+        paragraphs.append(f"Mistakes are those of {first}, unless both runs are named.")
+    text = "\n".join(paragraphs)
     header = "run", *(f"{measure}, %" for measure in scores[first]), "checkpoint"
     return Section("Summary", text, table=[header, *rows])
 
@@ -51,6 +60,13 @@ def sections(
     if panels := _logged(runs):
         text = "As logged in training. The loss is a running average."
         yield Section("Learning curves", text, charts.learning_curves(panels))
+
+    if isinstance(first, SegmenterOutcomes):
+        text = (
+            "Each class's share of an image's labelled pixels, averaged over the images. The bias "
+            "is how much the model overstates it. The last column is its mean error in one image."
+        )
+        yield Section("Area fractions", text, table=first.mask_scores.table())
 
     scores = {name: x.class_scores for name, x in outcomes.items()}
     unit = "pixels" if isinstance(first, SegmenterOutcomes) else "images"

@@ -5,17 +5,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from mmengine.config import Config
 
 from mmtex.analysis import report_sections
 from mmtex.analysis.figures import figure_style
+from mmtex.analysis.model_description import describe_model
 from mmtex.analysis.report_page import PAGE, earlier_figures, write_report
 from mmtex.checkpoints.checkpoint import Checkpoint
 from mmtex.checkpoints.classes import class_names, require_same_classes
+from mmtex.checkpoints.held_out import HeldOut
 from mmtex.checkpoints.sources import read_source
 from mmtex.config.datasets import build_dataset, follow_checkpoint
 from mmtex.config.loading import load_config
+from mmtex.datasets.splits import MissingSubset
 from mmtex.engine.banner import data_summary
-from mmtex.engine.data_check import require_sound_data, require_unseen_data
+from mmtex.engine.data_check import check_data_of, require_sound_data, require_unseen_data
 from mmtex.engine.runs import image_names
 from mmtex.errors import UserError
 from mmtex.evaluation.run_logs import read_curves
@@ -67,7 +71,7 @@ def report(
     beside = first / "report" if first.is_dir() else first.with_name(f"{first.stem}_report")
     earlier_figures(folder := Path(out or beside).expanduser())
     require_writable(folder / PAGE, overwrite)
-    datasets = [_test_data(checkpoint, data_root) for checkpoint in checkpoints]
+    datasets, stored = zip(*(_test_data(x, data_root) for x in checkpoints), strict=True)
     if other is not None:
         require_same_classes(models[0].classes, models[1].classes, *map(str, sources))
         if image_names(datasets[0]) != image_names(datasets[1]):
@@ -75,19 +79,30 @@ def report(
                 f"{work_dir} and {other} are tested on different images, so they cannot be "
                 "compared. Train both on one data set and split."
             )
-    indices = np.sort(np.random.default_rng(0).permutation(len(datasets[0]))[:limit]).tolist()
+    scored = set(range(len(datasets[0]))).intersection(*(x.images for x in stored if x))
+    if not scored:
+        raise UserError(f"{work_dir} and {other} held out no image in common.")
+    indices = np.sort(np.random.default_rng(0).permutation(sorted(scored))[:limit]).tolist()
 
     runs = {}
-    for name, model, dataset in zip(_run_names(sources), models, datasets, strict=True):
+    for name, model, dataset, held_out in zip(
+        _run_names(sources), models, datasets, stored, strict=True
+    ):
         kind = SegmenterOutcomes if model.segments else ClassifierOutcomes
         with inferring(model.module):
-            outcomes = kind(model.module, dataset, indices, len(model.classes))
+            outcomes = kind(model.module, dataset, indices, model.classes, held_out)
         # A fitted model's folder may hold the logs of anything else.
         logs = read_curves(model.checkpoint.parent) if "work_dir" in model.config else {}
         unit = "epoch" if "max_epochs" in model.config.train_cfg else "step"
-        runs[name] = report_sections.Run(str(model.checkpoint), outcomes, logs, unit)
+        runs[name] = report_sections.Run(
+            str(model.checkpoint), describe_model(model), outcomes, logs, unit
+        )
 
-    sample = f"a random {len(indices)} of " if len(indices) < len(datasets[0]) else ""
+    sample = (
+        f"{'a random ' if limit else ''}{len(indices)} of "
+        if len(indices) < len(datasets[0])
+        else ""
+    )
     summary = report_sections.summary(runs, sample + data_summary(datasets[0]))
     with figure_style():
         sections = report_sections.sections(runs, models[0].classes, models[0].colours)
@@ -96,14 +111,36 @@ def report(
     return ReportResult(page, scores)
 
 
-def _test_data(checkpoint: Checkpoint, data_root: str | Path | None) -> Any:
+def _test_data(checkpoint: Checkpoint, data_root: str | Path | None) -> tuple[Any, HeldOut | None]:
+    """The images to score, with a fitted model's stored predictions if they are of those."""
     cfg = load_config(checkpoint.config(), data_root=data_root)
     follow_checkpoint(cfg, checkpoint, None)
-    dataset, source = build_dataset(cfg, "test"), str(checkpoint.path)
+    source = str(checkpoint.path)
+    if held_out := checkpoint.held_out:
+        if (dataset := _held_out_data(cfg, held_out)) is not None:
+            return dataset, held_out
+        if held_out.subset == "train" and data_root is None:
+            raise UserError(
+                f"The images or labels that {source} was fitted on have changed, so its held-out "
+                "predictions no longer apply. Fit it again, or give --data-root a folder of others."
+            )
+    dataset = build_dataset(cfg, "test")
     require_same_classes(checkpoint.classes, class_names(dataset.metainfo), source, "the data")
     require_sound_data({"test": dataset}, cfg)
     require_unseen_data(dataset, checkpoint.provenance, source, cfg)
-    return dataset
+    return dataset, None
+
+
+def _held_out_data(cfg: Config, held_out: HeldOut) -> Any:
+    """None if the folder holds other images or labels now."""
+    cfg = load_config(cfg)
+    cfg.test_dataloader.dataset.subset = held_out.subset
+    try:
+        dataset = build_dataset(cfg, "test")
+    except MissingSubset:
+        return None
+    contents = check_data_of({"test": dataset}, cfg).contents.get("test")
+    return dataset if contents and contents.digest == held_out.digest else None
 
 
 def _run_names(sources: list[Path]) -> list[str]:
