@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mmtex.atomic import replacing
 from mmtex.errors import UserError
-from mmtex.inference.onnx_graph import checked_graph, usual_size
+from mmtex.inference.onnx_graph import checked_graph
 from mmtex.inference.stored_model import load_model
 from mmtex.outputs import require_writable
 
@@ -26,7 +26,7 @@ def export(
     Args:
         model: A checkpoint, or a work folder for its latest.
         out: The ``.onnx`` file.
-        size: H and W. By default a classifier's test size, or a segmenter's training crop.
+        size: H and W. By default a classifier's test size, and any size for a segmenter.
         overwrite: Replace ``out`` if it exists.
     """
     if missing := [name for name in ("onnx", "onnxscript", "onnxruntime") if not find_spec(name)]:
@@ -37,8 +37,7 @@ def export(
         raise UserError(f"--out {out} must end in .onnx.")
     require_writable(out, overwrite, [model])
     stored = load_model(model, "cpu")
-    size = tuple(size or usual_size(stored))
-    if len(size) != 2 or min(size) < 1:
+    if size is not None and (len(size) != 2 or min(size) < 1):
         raise UserError(f"--size takes a height and a width in pixels, but got {size}.")
     content = checked_graph(stored, size)
     with replacing(out) as partial:

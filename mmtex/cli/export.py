@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=int,
         nargs=2,
         metavar=("H", "W"),
-        help="by default, the size it was trained at",
+        help="by default, a classifier's test size, and any size for a segmenter",
     )
     add_overwrite_argument(parser)
 

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import MODELS, init_default_scope
 from PIL import Image
 from skimage import data as photographs
+from toy_runs import CHECKOUT, write_pores
 
 from mmtex.apis import StoredModel, export, fit, load_config, load_model, predict
 from mmtex.layers import DSR
@@ -20,7 +22,7 @@ def assert_onnx_predicts_the_same(model, **options):
     session = onnxruntime.InferenceSession(export(model, "model.onnx", **options))
     facts, stored = session.get_modelmeta().custom_metadata_map, load_model(model, "cpu")
     assert json.loads(facts["labels"]) == stored.classes
-    height, width = json.loads(facts["preprocessing"])["size"]
+    height, width = json.loads(facts["preprocessing"])["size"] or (72, 104)
     images = np.stack([Image.fromarray(x()).resize((width, height)) for x in PHOTOGRAPHS])
     if not stored.segments:  # As a user resizes them by the metadata's steps.
         cut = [stored.prepare(x)["inputs"].flip(0).permute(1, 2, 0) for x in images]
@@ -67,4 +69,26 @@ def test_shipped_models(name):
     segments = cfg.default_scope == "mmseg"
     classes = [f"class {number}" for number in range(150 if segments else 10)]
     StoredModel(module, cfg, classes, None, Path("model.pth")).save()
-    assert_onnx_predicts_the_same("model.pth", size=(72, 104) if segments else None)
+    assert_onnx_predicts_the_same("model.pth", size=(72, 104) if "enc" in name else None)
+
+
+@pytest.mark.skipif(torch.__version__ < "2.9", reason="an older exporter fixes the size")
+@pytest.mark.parametrize("one_channel", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_the_manuals_recipe_gives_predicts_mask_at_any_size(fitted_segmenter, one_channel):
+    model = load_model(fitted_segmenter.model)
+    model.config.model.test_cfg.window = 128
+    if one_channel:
+        model.config.model.decode_head.update(out_channels=1, threshold=0.2)
+        for layer in (model.module.decode_head.conv_seg, model.module.refiner.detail.out):
+            for tensor in layer.parameters():
+                tensor.data = tensor[1:] - tensor[:1]
+    model.checkpoint = Path("model.pth")
+    model.save()
+    session = onnxruntime.InferenceSession(export("model.pth", "model.onnx"))
+    manual = (CHECKOUT / "docs/deploying.md").read_text()
+    exec(re.search(r"```python\n([^`]*def segment\([^`]*?)\n\n\nsession", manual)[1], recipe := {})
+    for size in (33, 61), (100, 300):
+        folder = write_pores(Path(str(size)), 1, size=size)
+        image = np.array(Image.open(folder / "images/0.png").convert("RGB"))
+        expected = predict("model.pth", image).predictions[0].mask
+        assert expected.any() and (recipe["segment"](session, image) != expected).sum() <= 1
