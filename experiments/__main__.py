@@ -3,18 +3,13 @@
 import argparse
 
 from benchmarks.tables import print_table
-from experiments import confirming, mosaics, precision, tuning
+from experiments import papers, precision, refiner
 
 STUDIES = {
-    "trials": tuning.trials,
-    "probes": tuning.probes,
-    "unfrozen": tuning.unfrozen,
-    "fmd": confirming.fmd,
-    "cub": confirming.cub,
-    "kth": confirming.kth,
+    "fmd": papers.fmd,
+    "refiner": refiner.rows,
     "training-precision": precision.training,
     "fitting-precision": precision.fitting,
-    "mosaics": mosaics.rows,
 }
 
 if __name__ == "__main__":

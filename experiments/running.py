@@ -56,17 +56,6 @@ def paired_rows(result: CrossValidation) -> Iterator[Row]:
         }
 
 
-def write_lists(study: str, splits: Sequence[Mapping[str, Sequence[tuple[str, int]]]]) -> str:
-    """Write each split's train and test samples, and return the pattern for `ImageList`."""
-    pattern = str((WORK / study).resolve() / "{subset}_{split}.txt")
-    (WORK / study).mkdir(parents=True, exist_ok=True)
-    for split, sides in enumerate(splits, 1):
-        for subset, samples in sides.items():
-            text = "".join(f"{path},{label}\n" for path, label in samples)
-            Path(pattern.format(subset=subset, split=split)).write_text(text)
-    return pattern
-
-
 def _use_one_core() -> None:
     torch.set_num_threads(1)
     keep_freed_memory()
