@@ -115,7 +115,7 @@ class MaskScores:
         sentences.append(
             f"The lowest IoU is that of {self.classes[self._lowest(occurs)]}, "
             f"{self.ious[self._lowest(occurs)]:.0f}%. The least exact area is that of "
-            f"{self.classes[worst]}, which is {direction} by {abs(biases[worst]):.0f}%."
+            f"{self.classes[worst]}, which is {direction} by {abs(biases[worst]):.1f}%."
         )
         return sentences
 

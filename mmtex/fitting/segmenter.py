@@ -22,6 +22,7 @@ from mmtex.inference.mode import inferring
 from mmtex.inference.segmenting import appearance_of, segment
 from mmtex.inference.stored_model import StoredModel
 from mmtex.progress import progress
+from mmtex.wording import counted
 
 FEWEST_SCORED = 4  # Images, however large they are.
 # With no held-out images of the folder's own, one of this many folds is held out for this share of
@@ -81,7 +82,8 @@ def fit_segmenter(
     views, groups = compute_views(model, train, effort.pixels), train.find_groups()
 
     def trained(model: StoredModel, views: Sequence[View], steps: int) -> StoredModel:
-        with progress("Training", steps) as advance:
+        images = counted(len({view.source for view in views}), "image")
+        with progress(f"Training on {images}", steps) as advance:
             network = train_on_views(model.module, cfg, views, train.metainfo, steps, advance)
         return replace(model, module=network)
 
