@@ -8,7 +8,7 @@ from mmtex import __version__
 from mmtex.checkpoints.unpickling import plain
 from mmtex.inference.segmenting import window_rule
 from mmtex.inference.stored_model import StoredModel
-from mmtex.ops.windows import ALIGNMENT, overlap_of
+from mmtex.ops.windows import Cut
 
 
 def onnx_metadata(stored: StoredModel, size: Sequence[int] | None) -> dict[str, str]:
@@ -18,8 +18,6 @@ def onnx_metadata(stored: StoredModel, size: Sequence[int] | None) -> dict[str, 
         for step, built in zip(plain(stored.steps), stored.pipeline.transforms, strict=True)
         if "Pack" not in step["type"]
     ]
-    if stored.segments and size is not None:  # The graph takes no other, whatever testing does.
-        steps = [{"type": "Resize", "scale": list(size[::-1]), "keep_ratio": False}]
     preprocessing = dict[str, Any](steps=steps, size=size, channels="RGB", range=[0, 255])
     if any(stored.scaling):
         preprocessing["before"] = stored.scaling._asdict()
@@ -31,22 +29,18 @@ def onnx_metadata(stored: StoredModel, size: Sequence[int] | None) -> dict[str, 
     }
     if stored.segments:
         facts["palette"] = json.dumps(stored.colours)
-        facts["postprocessing"] = json.dumps(_postprocessing(stored, size is None))
+        facts["postprocessing"] = json.dumps(_postprocessing(stored, size))
     return facts
 
 
-def _postprocessing(stored: StoredModel, takes_any_size: bool) -> dict[str, Any]:
-    network, recipe = stored.module, dict[str, Any]()
-    if takes_any_size:
-        window, most_pixels = window_rule(stored)
-        recipe["windows"] = {
-            "above_pixels": most_pixels,
-            "size": list(window),
-            "overlap": [overlap_of(side) for side in window],
-            "alignment": ALIGNMENT,
-        }
-        if (network.test_cfg or {}).get("mode") == "slide":
-            recipe["slide"] = {key: network.test_cfg[key] for key in ("crop_size", "stride")}
+def _postprocessing(stored: StoredModel, size: Sequence[int] | None) -> dict[str, Any]:
+    network = stored.module
+    cuts, most_pixels = window_rule(stored) if size is None else (list(map(Cut.exactly, size)), 0)
+    recipe: dict[str, Any] = {
+        "windows": {"above_pixels": most_pixels, "axes": [cut._asdict() for cut in cuts]}
+    }
+    if (network.test_cfg or {}).get("mode") == "slide":
+        recipe["slide"] = {key: network.test_cfg[key] for key in ("crop_size", "stride")}
     recipe["resize"] = {"mode": "bilinear", "align_corners": network.align_corners}
     if network.out_channels == 1:
         return recipe | {"label": "sigmoid > threshold", "threshold": network.decode_head.threshold}

@@ -11,7 +11,7 @@ from torch import Tensor
 from mmtex.inference.stored_model import StoredModel
 from mmtex.ops.resampling import interpolation_matrix
 from mmtex.ops.resized_argmax import Resized, resized_argmax
-from mmtex.ops.windows import windows
+from mmtex.ops.windows import Cut, windows
 
 WHOLE_PIXELS = 2048 * 1024  # A larger input is cut into windows, even if the model sets none.
 
@@ -53,12 +53,12 @@ def segment(
         if model.familiarity is not None:
             appearances.append(appearance_of(maps[-1]))
 
-    (window, most_pixels), pixels = window_rule(model), sample["inputs"][0]
+    (cuts, most_pixels), pixels = window_rule(model), sample["inputs"][0]
     with model.module.backbone.register_forward_hook(note_appearance):
-        if pixels.numel() <= most_pixels or len(windows(pixels.shape, window)) == 1:
+        if pixels.numel() <= most_pixels or len(windows(pixels.shape, cuts)) == 1:
             maps = _whole(model, sample, size, confidence)
         else:
-            maps = _by_windows(model, sample, window, confidence)
+            maps = _by_windows(model, sample, cuts, confidence)
     if maps[0].shape != tuple(size):
         maps = [cv2.resize(x, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT) for x in maps]
     appearance = np.mean(appearances, 0) if appearances else None
@@ -69,11 +69,12 @@ def appearance_of(maps: Tensor) -> np.ndarray:
     return maps.float().mean((0, 2, 3)).cpu().numpy()
 
 
-def window_rule(model: StoredModel) -> tuple[Sequence[int], int]:
-    """The largest window, and the most pixels that an input may have and not be cut into them."""
+def window_rule(model: StoredModel) -> tuple[list[Cut], int]:
+    """How rows and columns are cut, and the most pixels that an input may have and stay whole."""
     if side := getattr(model.module, "window", None):
-        return (side, side), 0
-    return getattr(model.module.data_preprocessor, "size", None) or (512, 512), WHOLE_PIXELS
+        return [Cut.at_most(side)] * 2, 0
+    crop = getattr(model.module.data_preprocessor, "size", None) or (512, 512)
+    return list(map(Cut.exactly, crop)), WHOLE_PIXELS
 
 
 def _whole(
@@ -89,8 +90,8 @@ def _whole(
         (output,) = network.predict(**model.batch([sample]))
         if network.out_channels == 1:  # Its "logits" are the foreground's probability.
             mask, chance = output.pred_sem_seg.data[0], output.seg_logits.data[0].float()
-            found = [mask, (255 * torch.where(mask > 0, chance, 1 - chance)).round()]
-            return [x.byte().cpu().numpy() for x in found[: 1 + confidence]]
+            chance = (255 * torch.where(mask > 0, chance, 1 - chance)).round()
+            return [x.byte().cpu().numpy() for x in ([mask, chance] if confidence else [mask])]
         logits, like = output.seg_logits.data, torch.empty(0)
         matrices = (
             interpolation_matrix(*sides, network.align_corners, like)
@@ -104,12 +105,12 @@ def _whole(
 
 
 def _by_windows(
-    model: StoredModel, sample: dict, window: Sequence[int], confidence: bool
+    model: StoredModel, sample: dict, cuts: Sequence[Cut], confidence: bool
 ) -> list[np.ndarray]:
     pixels, kind = sample["inputs"], type(sample["data_samples"])
-    dtypes = [_label_type(model), torch.uint8][: 1 + confidence]
+    dtypes = [_label_type(model), torch.uint8] if confidence else [_label_type(model)]
     maps = [torch.empty(pixels.shape[1:], dtype=dtype).numpy() for dtype in dtypes]
-    for read, kept in windows(pixels.shape[1:], window):
+    for read, kept in windows(pixels.shape[1:], cuts):
         part = pixels[:, read[0], read[1]]
         size = tuple(part.shape[1:])
         details = kind(metainfo={"ori_shape": size, "img_shape": size})

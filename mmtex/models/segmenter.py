@@ -17,7 +17,7 @@ from mmtex.models.probing import outputs_of
 from mmtex.models.refining import build_refiner, finest_map, predicts_by_resizing, probe_image
 from mmtex.ops.resampling import interpolation_matrix
 from mmtex.ops.resized_argmax import Resized, resized_argmax
-from mmtex.ops.windows import windows
+from mmtex.ops.windows import Cut, windows
 
 
 class EncoderDecoder(segmentors.EncoderDecoder):
@@ -90,7 +90,7 @@ class EncoderDecoder(segmentors.EncoderDecoder):
         if self.window is None:
             return super().whole_inference(inputs, batch_img_metas)
         logits = inputs.new_empty(len(inputs), self.out_channels, *inputs.shape[2:])
-        for read, kept in windows(inputs.shape[2:], (self.window, self.window)):
+        for read, kept in windows(inputs.shape[2:], [Cut.at_most(self.window)] * 2):
             part = inputs[(..., *read)]
             own = self.encode_decode(part, [{"img_shape": part.shape[2:]}])
             logits[(..., *read)][(..., *kept)] = own[(..., *kept)]
@@ -133,7 +133,7 @@ class EncoderDecoder(segmentors.EncoderDecoder):
 
     def is_cut(self, inputs: Tensor) -> bool:
         """Whether images [..., H, W] are predicted window by window."""
-        return self.window is not None and max(inputs.shape[-2:]) > self.window
+        return self.window is not None and max(inputs.shape[-2:]) > Cut.at_most(self.window).size
 
     def views(self, inputs: Tensor, data_samples: Sequence[Any]) -> list[Resized]:
         """Each image's coarse logits, and the way from them back to its own pixels."""

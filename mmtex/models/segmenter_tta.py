@@ -12,9 +12,14 @@ class SegTTAModel(segmentors.SegTTAModel):
     """mmseg's average over views. That keeps each view's full-size logits, and this its coarse."""
 
     def test_step(self, data: dict[str, list[Any]]) -> Any:
-        in_tiles = getattr(self.module, "predicts_in_tiles", False)
-        if not in_tiles or any(self.module.is_cut(x) for view in data["inputs"] for x in view):
+        if not getattr(self.module, "predicts_in_tiles", False):
             return super().test_step(data)
+        if any(self.module.is_cut(image) for view in data["inputs"] for image in view):
+            self.module.test_cfg["keep_logits"] = True  # For the views that are not cut.
+            try:
+                return super().test_step(data)
+            finally:
+                self.module.test_cfg["keep_logits"] = False
         views = []
         for inputs, samples in zip(data["inputs"], data["data_samples"], strict=True):
             batch = self.module.data_preprocessor({"inputs": inputs, "data_samples": samples})

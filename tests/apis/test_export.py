@@ -72,9 +72,9 @@ def test_shipped_models(name):
     assert_onnx_predicts_the_same("model.pth", size=(72, 104) if "enc" in name else None)
 
 
-@pytest.mark.skipif(torch.__version__ < "2.9", reason="an older exporter fixes the size")
-@pytest.mark.parametrize("one_channel", [False, pytest.param(True, marks=pytest.mark.slow)])
-def test_the_manuals_recipe_gives_predicts_mask_at_any_size(fitted_segmenter, one_channel):
+@pytest.mark.slow
+@pytest.mark.parametrize("one_channel, fixed_size", [(False, None), (True, (64, 96))])
+def test_the_manuals_recipe_gives_predicts_mask(fitted_segmenter, one_channel, fixed_size):
     model = load_model(fitted_segmenter.model)
     model.config.model.test_cfg.window = 128
     if one_channel:
@@ -84,11 +84,14 @@ def test_the_manuals_recipe_gives_predicts_mask_at_any_size(fitted_segmenter, on
                 tensor.data = tensor[1:] - tensor[:1]
     model.checkpoint = Path("model.pth")
     model.save()
-    session = onnxruntime.InferenceSession(export("model.pth", "model.onnx"))
+    session = onnxruntime.InferenceSession(export("model.pth", "model.onnx", size=fixed_size))
+    is_fixed = isinstance(session.get_inputs()[0].shape[2], int)
+    assert is_fixed == bool(fixed_size) or torch.__version__ < "2.9"
     manual = (CHECKOUT / "docs/deploying.md").read_text()
     exec(re.search(r"```python\n([^`]*def segment\([^`]*?)\n\n\nsession", manual)[1], recipe := {})
     for size in (33, 61), (100, 300):
         folder = write_pores(Path(str(size)), 1, size=size)
         image = np.array(Image.open(folder / "images/0.png").convert("RGB"))
         expected = predict("model.pth", image).predictions[0].mask
-        assert expected.any() and (recipe["segment"](session, image) != expected).sum() <= 1
+        wrong = (recipe["segment"](session, image) != expected).sum()
+        assert expected.any() and wrong <= (expected.sum() / 4 if is_fixed else 1)

@@ -14,7 +14,7 @@ from torch.testing import assert_close
 
 from mmtex.apis import load_config, load_model, train
 from mmtex.errors import UserError
-from mmtex.ops.windows import windows
+from mmtex.ops.windows import Cut, windows
 
 REFINER = dict(type="mmtex.DetailRefiner")
 HEADS = {
@@ -144,11 +144,26 @@ def test_any_timm_backbone_segments_any_size_by_its_name_alone(name):
     assert model.test_step(data((37, 130)))[0].pred_sem_seg.shape == (37, 130)
 
 
-@pytest.mark.parametrize("window", [20, 64, 130, 512, 768])
-def test_windows_answer_for_each_pixel_once_and_keep_within_their_size(window):
-    for length in (1, window, window + 1, 2 * window - 7, 5000):
+@pytest.mark.parametrize("size", [1, 20, 64, 96, 130, 768])
+@pytest.mark.parametrize("rule", [Cut.exactly, Cut.at_most])
+def test_windows_answer_for_each_pixel_once_and_far_from_their_cuts(rule, size):
+    cut = rule(size)
+    assert cut.overlap >= min(cut.size // 8, 32)
+    for length in (1, cut.size, cut.size + 1, 2 * cut.size + 7, 2049):
         answers = torch.zeros(length, 1)
-        for read, kept in windows((length, 1), (window, window)):
+        for read, kept in windows((length, 1), (cut, cut)):
             answers[read][kept] += 1
-            assert len(answers[read]) <= max(window, 32) and read[0].start % 32 == 0
+            seen = len(answers[read])
+            assert seen <= cut.size and read[0].start % cut.alignment == 0
+            assert rule == Cut.at_most or seen == min(size, length)
+            assert read[0].start == 0 or kept[0].start >= cut.overlap // 2
         assert answers.eq(1).all()
+
+
+@torch.no_grad()
+def test_views_on_both_sides_of_the_window_are_averaged():
+    model, views = segmenter(HEADS["PSP"], window=64), [data((40, 50)), data((80, 100))]
+    views[1]["data_samples"][0].set_metainfo(dict(ori_shape=(40, 50)))
+    augmented = MODELS.build(dict(type="mmtex.SegTTAModel", module=model))
+    (found,) = augmented.test_step({key: [view[key] for view in views] for key in views[0]})
+    assert found.pred_sem_seg.shape == (40, 50) and model.predicts_in_tiles
