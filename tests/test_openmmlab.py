@@ -11,7 +11,16 @@ from mmengine.registry import VISBACKENDS, init_default_scope
 from mmengine.visualization import LocalVisBackend
 from mmseg.apis import MMSegInferencer, inference_model, init_model
 from PIL import Image
-from toy_runs import CHECKOUT, SMALL_BACKBONE, run, stored, write_classes, write_pairs, write_pores
+from toy_runs import (
+    CHECKOUT,
+    SMALL_BACKBONE,
+    run,
+    stock_folder,
+    stored,
+    write_classes,
+    write_pairs,
+    write_pores,
+)
 
 from mmtex import stack
 from mmtex.apis import fit, load_config, load_model, plug, predict, register_models, test, train
@@ -168,6 +177,15 @@ def test_a_mistake_is_named_with_what_to_write(segmenter, text, message):
 def test_an_outdated_name_that_is_only_a_variable_is_allowed(segmenter):
     text = "data = 'elsewhere'\ntrain_dataloader = dict(dataset=dict(data_root=data))"
     assert load_config(child(segmenter, text)).train_dataloader.dataset.data_root == "elsewhere"
+
+
+def test_outdated_keys_pass_in_a_clone_of_a_stock_config_but_not_in_a_whole_one_of_ones_own():
+    (stock,) = stock_folder("mmseg").glob("configs/mobilenet_v3/mobilenet-v3-d8_lraspp*.py")
+    Path(stock.name).write_text("runner = dict(type='IterBasedRunner')")
+    assert "runner" in load_config(stock.name)
+    Path("whole.py").write_text(load_config("pspnet_tiny_mosaics").pretty_text + "fp16 = dict()")
+    with pytest.raises(UserError, match="`fp16`"):
+        load_config("whole.py")
 
 
 @VISBACKENDS.register_module(force=True)

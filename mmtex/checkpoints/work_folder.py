@@ -9,6 +9,9 @@ from mmtex.checkpoints.checkpoint import Checkpoint, DamagedFile
 from mmtex.errors import UserError
 
 TEMPLATES = ("iter_{}.pth", "epoch_{}.pth")
+RUN_CONFIG_HEADER = (
+    "# The config of the run in this folder. mmtex writes it again when the run resumes.\n"
+)
 
 
 def numbered_checkpoints(folder: Path, template: str) -> list[Path]:

@@ -1,8 +1,11 @@
 """Mistakes in a config that OpenMMLab ignores, or reports without naming them."""
 
 import ast
+import glob
+import warnings
 from collections.abc import Iterator
 from difflib import get_close_matches
+from importlib.util import find_spec
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -10,6 +13,7 @@ from typing import Any
 from mmengine.config import Config
 from mmengine.registry import OPTIMIZERS
 
+from mmtex.checkpoints.work_folder import RUN_CONFIG_HEADER
 from mmtex.errors import UserError
 
 # The keys of OpenMMLab 0.x that nothing reads any more, and what has taken their place.
@@ -32,19 +36,39 @@ _REPLACEMENTS = {
 
 
 def require_no_outdated_keys(path: Path) -> None:
-    """A name that the file goes on to use is a variable of its own, and may be called anything."""
-    tree = ast.parse(path.read_bytes())
+    """Refuse them, unless a stock config of that name has them too.
+
+    The copy in a work folder gets a warning. It may have inherited them, and has to stay readable.
+    """
+    text = path.read_bytes()
+    for key, line in _outdated_keys(text).items():
+        if any(key in _outdated_keys(stock.read_bytes()) for stock in _stock_configs(path.name)):
+            continue
+        message = (
+            f"{path} sets `{key}` on line {line}. That key is from OpenMMLab 0.x, and has no "
+            f"effect. In its place, {_REPLACEMENTS[key]}."
+        )
+        if not text.startswith(RUN_CONFIG_HEADER.encode()):
+            raise UserError(message)
+        warnings.warn(message, stacklevel=2)
+
+
+def _outdated_keys(text: bytes) -> dict[str, int]:
+    """With their lines. A name that the file goes on to use is a variable of its own."""
+    tree = ast.parse(text)
     names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
     used = {name.id for name in names if not isinstance(name.ctx, ast.Store)}
     if any(name.id == "optim_wrapper" for name in names):  # It says which optimiser it means.
         used.add("optimizer")
     targets = (x for line in tree.body if isinstance(line, ast.Assign) for x in line.targets)
-    for target in targets:
-        if isinstance(target, ast.Name) and target.id in _REPLACEMENTS.keys() - used:
-            raise UserError(
-                f"{path} sets `{target.id}` on line {target.lineno}. That key is from OpenMMLab "
-                f"0.x, and would be ignored. In its place, {_REPLACEMENTS[target.id]}."
-            )
+    assigned = {target.id: target.lineno for target in targets if isinstance(target, ast.Name)}
+    return {key: line for key, line in assigned.items() if key in _REPLACEMENTS.keys() - used}
+
+
+def _stock_configs(name: str) -> Iterator[Path]:
+    for package in ("mmseg", "mmpretrain", "mmdet"):
+        if (spec := find_spec(package)) and spec.origin:
+            yield from Path(spec.origin).parent.glob(f".mim/configs/**/{glob.escape(name)}")
 
 
 def require_buildable_model(cfg: Config) -> None:

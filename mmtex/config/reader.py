@@ -52,18 +52,9 @@ class _Reader(Config):
     @staticmethod
     def _file2dict(filename: str, *args: Any, **options: Any) -> Any:
         """It is called for the config and for each of its bases."""
-        if _is_written_by_the_user(path := Path(filename)):
+        if (path := Path(filename)).suffix == ".py" and path.is_file():
             require_no_outdated_keys(path)
         return _read_one_file(filename, *args, **options)
-
-
-def _is_written_by_the_user(path: Path) -> bool:
-    """Some of upstream's own configs have outdated keys, which every full dump of them inherits."""
-    if path.suffix != ".py" or not path.is_file() or ".mim" in path.parts:
-        return False
-    lines = path.read_bytes().splitlines()
-    names = {line.partition(b" =")[0] for line in lines}
-    return b"_base_" in names or not {b"default_scope", b"optim_wrapper", b"train_cfg"} <= names
 
 
 def _seeing_the_reader(function: Callable[..., Any]) -> Any:

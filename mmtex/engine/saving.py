@@ -12,12 +12,11 @@ from torch import nn
 from mmtex.atomic import replacing
 from mmtex.checkpoints.checkpoint import Checkpoint, TrainingState
 from mmtex.checkpoints.provenance import Provenance
+from mmtex.checkpoints.work_folder import RUN_CONFIG_HEADER
 from mmtex.engine.precision import divergence_advice
 from mmtex.engine.resuming import run_settings
 from mmtex.engine.transfers import map_tensors
 from mmtex.errors import UserError
-
-_HEADER = "# The config of the run in this folder. mmtex writes it again when the run resumes.\n"
 
 
 def save_run(
@@ -64,10 +63,10 @@ def save_config(runner: Runner) -> None:
     path = Path(runner.work_dir, f"{source.stem}.py")
     if path.exists():
         is_input = source.exists() and source.samefile(path)
-        if is_input or not path.read_bytes().startswith(_HEADER.encode()):
+        if is_input or not path.read_bytes().startswith(RUN_CONFIG_HEADER.encode()):
             return
     with replacing(path) as partial:
-        partial.write_text(_HEADER + runner.cfg.pretty_text, "utf-8")
+        partial.write_text(RUN_CONFIG_HEADER + runner.cfg.pretty_text, "utf-8")
 
 
 def _scheduler_states(schedulers: Any) -> Any:
