@@ -124,7 +124,7 @@ def folds_keeping_classes(
         varied = {groups[row] for row in free if len(classes_of[groups[row]]) > 1}
         count = min(most, len(varied or set(groups[free])))
         folds[free] = grouped_folds(samples, groups[free].tolist(), count)
-    return folds
+    return folds if folds.any() else folds - 1  # One fold of all would leave nothing to train on.
 
 
 def stratified_folds(samples: Sequence[Sample], folds: int, seed: int) -> list[int]:
