@@ -11,14 +11,12 @@ from skimage import measure
 from mmtex.errors import UserError
 
 _UNITS = ("pm", "nm", "um", "mm", "cm", "m", "km", "in")
-# scikit-image's names for what is measured of each region on request, and the columns that result.
-_SHAPE_COLUMNS = {
-    "centroid-1": "x_px",
-    "centroid-0": "y_px",
-    "equivalent_diameter_area": "diameter_{}",
-    "axis_major_length": "length_{}",
-    "axis_minor_length": "width_{}",
-    "perimeter_crofton": "perimeter_{}",
+# scikit-image's names for the lengths of a region, and their columns.
+_LENGTHS = {
+    "equivalent_diameter_area": "diameter",
+    "axis_major_length": "length",
+    "axis_minor_length": "width",
+    "perimeter_crofton": "perimeter",
 }
 
 Row = dict[str, str | int | float | None]
@@ -75,8 +73,8 @@ def class_columns(pixel: PixelSize) -> list[str]:
 
 
 def region_columns(pixel: PixelSize) -> list[str]:
-    shape = [column.format(pixel.unit) for column in _SHAPE_COLUMNS.values()]
-    return ["class", "region", f"area_{pixel.unit}2", *shape, "touches_border"]
+    lengths = [f"{column}_{pixel.unit}" for column in _LENGTHS.values()]
+    return ["class", "region", f"area_{pixel.unit}2", "x_px", "y_px", *lengths, "touches_border"]
 
 
 def _pixel_counts(regions: np.ndarray | None) -> np.ndarray:
@@ -88,9 +86,8 @@ def _pixel_counts(regions: np.ndarray | None) -> np.ndarray:
 
 
 def _region_rows(regions: Any, name: str, areas: np.ndarray, pixel: PixelSize) -> list[Row]:
-    properties = dict.fromkeys(key.partition("-")[0] for key in _SHAPE_COLUMNS)
-    table = measure.regionprops_table(regions, properties=list(properties))
-    shape = [table[key] * (1 if "px" in x else pixel.length) for key, x in _SHAPE_COLUMNS.items()]
+    table = measure.regionprops_table(regions, properties=["centroid", *_LENGTHS])
+    shape = [table["centroid-1"], table["centroid-0"], *(table[x] * pixel.length for x in _LENGTHS)]
     numbers = np.arange(1, len(areas) + 1)
     border = np.concatenate([regions[0], regions[-1], regions[:, 0], regions[:, -1]])
     columns = [x.tolist() for x in (numbers, areas, *shape, np.isin(numbers, border).astype(int))]

@@ -77,7 +77,9 @@ def prediction_writer(
     for name in _OPENINGS:
         if name in headers:
             _unfinished(out / name).replace(out / name)
-        elif _is_our_table(out / name):  # It describes the predictions that were just replaced.
+        elif model.segments and _is_our_table(
+            out / name
+        ):  # It describes the predictions that were just replaced.
             (out / name).unlink()
 
 
@@ -95,6 +97,8 @@ def _write_pictures(
         with replacing(out / "confidence" / f"{name}.png") as partial:
             Image.fromarray(prediction.confidence).save(partial, "PNG", compress_level=1)
         (out / "confidence" / SIGNATURE).touch()
+    elif (out / "confidence" / SIGNATURE).exists():  # It was of the mask that has been replaced.
+        (out / "confidence" / f"{name}.png").unlink(missing_ok=True)
     return [str(mask), str(overlay)]
 
 
@@ -144,7 +148,8 @@ def _require_own_folder(
         foreign.append(classes.parent)  # True masks may have a list of classes beside them too.
     if foreign:
         raise UserError(f"{foreign[0]} was not written by mmtex predict. Choose another --out.")
-    if not overwrite and (table.exists() or (out / UNFINISHED).exists() or classes.exists()):
+    has_tables = any(_is_our_table(out / name) for name in _OPENINGS)
+    if not overwrite and (has_tables or (out / UNFINISHED).exists() or classes.exists()):
         raise UserError(f"{out} holds predictions. Choose another --out, or pass --overwrite.")
     if model.segments and classes.exists() and classes.read_text("utf-8") != _class_list(model):
         raise UserError(f"{classes.parent} holds masks of other classes. Choose another --out.")
