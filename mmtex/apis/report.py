@@ -121,10 +121,18 @@ def _test_data(checkpoint: Checkpoint, data_root: str | Path | None) -> tuple[An
             return dataset, held_out
         if held_out.subset == "train" and data_root is None:
             raise UserError(
-                f"The images or labels that {source} was fitted on have changed, so its held-out "
-                "predictions no longer apply. Fit it again, or give --data-root a folder of others."
+                f"The images or labels that {source} was fitted on have been changed or renamed, "
+                "so its held-out predictions no longer apply. Fit it again, or give --data-root a "
+                "folder of others."
             )
     dataset = build_dataset(cfg, "test")
+    is_fitted_on_all = not cfg.test_dataloader.dataset.get("hold_out", True) and data_root is None
+    if is_fitted_on_all and not dataset.has_own_test:
+        raise UserError(
+            f"{source} was trained on every image of its folder, with none held out, so there is "
+            "nothing to report. Label more images and fit again, or give --data-root a folder of "
+            "other labelled images."
+        )
     require_same_classes(checkpoint.classes, class_names(dataset.metainfo), source, "the data")
     require_sound_data({"test": dataset}, cfg)
     require_unseen_data(dataset, checkpoint.provenance, source, cfg)
@@ -140,7 +148,7 @@ def _held_out_data(cfg: Config, held_out: HeldOut) -> Any:
     except MissingSubset:
         return None
     contents = check_data_of({"test": dataset}, cfg).contents.get("test")
-    return dataset if contents and contents.digest == held_out.digest else None
+    return dataset if contents and contents.ordered_digest == held_out.digest else None
 
 
 def _run_names(sources: list[Path]) -> list[str]:

@@ -16,7 +16,7 @@ class HeldOut:
 
     Attributes:
         subset: The images' side of their folder: ``train`` or ``test``.
-        digest: Of that subset's images and labels.
+        digest: Of that subset's images and labels, in their order.
         images: Their places in it.
         groups: Each one's group. Images of one group are not independent.
         method: What predicted them, in words.

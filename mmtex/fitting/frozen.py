@@ -65,7 +65,7 @@ def checked_data(
         train,
         subsets.get("test"),
         report.contents["train"].as_training_set(),
-        {name: contents.digest for name, contents in report.contents.items()},
+        {name: contents.ordered_digest for name, contents in report.contents.items()},
         "; ".join(note for note in report.reading if "<class>" not in note and note != BY_FOLDERS),
     )
 

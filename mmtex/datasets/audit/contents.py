@@ -37,6 +37,11 @@ class Contents:
         pairs = sorted(zip(fingerprints.digests_of(self.images), self.labels, strict=True))
         return hashlib.sha256(ascii(pairs).encode()).hexdigest()[:24]
 
+    @property
+    def ordered_digest(self) -> str:
+        """It also changes with their order, for records that know images by their place."""
+        return hashlib.sha256(self.digest.encode() + self.images.tobytes()).hexdigest()[:24]
+
     def as_training_set(self) -> TrainingSet:
         return TrainingSet(self.images, self.digest, self.benchmark)
 
