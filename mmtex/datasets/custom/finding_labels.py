@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mmtex.datasets.custom.annotations import READERS
 from mmtex.datasets.custom.annotations.files import Folder
-from mmtex.datasets.custom.conventions import place_of
+from mmtex.datasets.custom.class_layouts import find_class_layout
 from mmtex.datasets.custom.layout import Layout
 from mmtex.datasets.custom.mask_layouts import find_mask_layout
 from mmtex.datasets.io.folders import unwrap
@@ -14,18 +14,23 @@ from mmtex.wording import counted, some_of
 
 
 def has_pixel_labels(data_root: Path) -> bool:
-    """Whether a folder has masks or shapes. One photograph saved as both JPEG and PNG is none."""
+    """Whether a folder is a segmenter's. A few masks or shapes among class folders make it none."""
     if not data_root.is_dir():
         return False
-    _, folder, layouts = _layouts(data_root)
-    pairs = (pair for layout in layouts for pair in layout.images)
+    try:
+        _, folder, layouts = _layouts(data_root)
+    except UserError as error:
+        advice = "If this folder holds classes of whole images, pass --task classification."
+        raise UserError(f"{error}\n{advice}") from error
+    pairs = [pair for layout in layouts for pair in layout.images]
     labelled = sum(pair.labels != pair.image and pair.labels.exists() for pair in pairs)
-    has_named_masks = any(
-        pair.drawing or place_of(pair.labels.parent.relative_to(data_root)).role == "mask"
-        for layout in layouts
-        for pair in layout.images[:1]
-    )
-    return has_named_masks or labelled > len(folder.images) / 4
+    if not labelled or labelled > len(folder.images) / 4:
+        return bool(labelled)
+    try:
+        find_class_layout(data_root)
+    except UserError:
+        return True
+    return False
 
 
 def _layouts(data_root: Path) -> tuple[Path, Folder, list[Layout]]:
