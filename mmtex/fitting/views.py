@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import torch
 from mmengine.dataset import Compose
-from torch import Tensor
 
 from mmtex.datasets import BalancedCrop
 from mmtex.datasets.feature_crops import View
@@ -21,8 +20,8 @@ from mmtex.inference.stored_model import StoredModel
 from mmtex.progress import progress
 
 SMALLEST_SIDE = 256
-# Many surfaces and scenes have an upright, so images are turned only to reach this many pixels.
-UPRIGHT_ORIENTATIONS, ALL_ORIENTATIONS, FEWEST_PIXELS = 2, 8, 2e6
+# Each image is seen twice, and those of a small set until there are this many pixels or views.
+FEWEST_PIXELS, MOST_TURNS = 2e6, 8
 
 
 def compute_views(model: StoredModel, dataset: Any, pixels: float) -> list[View]:
@@ -69,25 +68,20 @@ def _augmented(dataset: Any, window: int, pixels: float) -> Iterator[tuple[int, 
             sample = pipeline(dataset.get_data_info(source) | {"crop_label": wanted})
             details = sample["data_samples"]
             is_all_whole &= details.ori_shape == details.img_shape
-            orientation = turn if is_all_whole else turn % UPRIGHT_ORIENTATIONS
-            mask = _oriented(details.gt_sem_seg.data, orientation)
+            # Images are mirrored but never turned, since direction may be what marks a class.
+            axes = [2] if turn % 2 else []
+            mask = details.gt_sem_seg.data.flip(axes)
             details.gt_sem_seg = type(details.gt_sem_seg)(data=mask)
             views_of.update(value_areas(mask.numpy()).keys())
-            yield source, {**sample, "inputs": _oriented(sample["inputs"], orientation)}
+            yield source, {**sample, "inputs": sample["inputs"].flip(axes)}
             seen += mask.numel()
-        enough = UPRIGHT_ORIENTATIONS if seen >= FEWEST_PIXELS else ALL_ORIENTATIONS
+        enough = 2 if seen >= FEWEST_PIXELS else MOST_TURNS
         if is_all_whole and turn + 1 >= enough:
             return
 
 
 def _without_flips(pipeline: Compose, side: int) -> Callable[[dict[str, Any]], Any]:
-    """Drawn at random, a few orientations would repeat."""
+    """Drawn at random, both views of an image might face one way."""
     steps = [step for step in pipeline.transforms if type(step).__name__ != "RandomFlip"]
     crop = BalancedCrop((side, side))
     return Compose([crop if isinstance(step, BalancedCrop) else step for step in steps])
-
-
-def _oriented(maps: Tensor, number: int) -> Tensor:
-    """One of the eight mirror images and turns of [C, H, W]. The first two are upright."""
-    maps = maps.flip([axis for bit, axis in ((1, 2), (2, 1)) if number & bit])
-    return maps.mT.contiguous() if number & 4 else maps
