@@ -1,11 +1,15 @@
 """Fit a segmenter or a classifier to a folder of labelled images, in minutes."""
 
 import argparse
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mmtex.cli.arguments import add_device_argument, add_groups_argument, add_overwrite_argument
 from mmtex.cli.printing import print_table
 from mmtex.wording import counted, some_of
+
+if TYPE_CHECKING:
+    from mmtex.fitting.classifier import FitResult
+    from mmtex.fitting.segmenter import SegmenterFit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,28 +35,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(**options: Any) -> None:
     from mmtex.apis import fit
+    from mmtex.fitting.classifier import FitResult
 
     result = fit(**options)
-    if hasattr(result, "scores"):
-        _print_segmenter(result)
-    else:
+    if isinstance(result, FitResult):
         _print_classifier(result)
+    else:
+        _print_segmenter(result)
     if result.caveat:
         print(f"Note: {result.caveat}.")
     print(f"Model: {result.model}")
 
 
-def _print_segmenter(result: Any) -> None:
+def _print_segmenter(result: "SegmenterFit") -> None:
     print("\n".join(result.scores.verdict()))
     if result.scores.is_held_out:
         header, *rows = result.scores.table()
         print_table(header, rows)
         print(f"The scores are of {result.method}.")
-    images = counted(result.images, "image")
+    images = counted(result.images_in_folder, "image")
+    if result.images < result.images_in_folder:
+        images = f"{result.images} of the {images}. `mmtex train segmentation` would use them all"
     print(f"Fitted a segmenter of {len(result.classes)} classes on {images}.")
 
 
-def _print_classifier(result: Any) -> None:
+def _print_classifier(result: "FitResult") -> None:
     if result.unlearnt:
         print(f"Not learnt: no held-out image of {some_of(result.unlearnt)} was recognised.")
     print(f"Fitted {len(result.classes)} classes on {result.images} images.")

@@ -109,6 +109,8 @@ class MaskScores:
             )
         if absent := self._named(~occurs):
             sentences.append(f"No held-out image shows {absent}, so nothing is known of it.")
+        if imagined := self._named(~occurs & (self.ious == 0)):
+            sentences.append(f"Some {imagined} was predicted all the same, which counts as IoU 0.")
         biases = np.array([error.bias for error in self.area_errors])
         worst = int(np.nanargmax(np.abs(biases)))
         direction = "overstated" if biases[worst] > 0 else "understated"

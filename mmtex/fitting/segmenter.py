@@ -1,6 +1,6 @@
 """A segmenter from a few masks: a frozen backbone, and a light head with its refiner."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,11 +13,13 @@ from mmtex.checkpoints.held_out import HeldOut
 from mmtex.checkpoints.provenance import Provenance
 from mmtex.datasets import LoadAnnotations, LoadImageFromFile
 from mmtex.datasets.feature_crops import View
+from mmtex.engine.batches import keeping_random_state
 from mmtex.engine.frozen_training import train_on_views
+from mmtex.errors import UserError
 from mmtex.evaluation.familiarity import Familiarity
 from mmtex.evaluation.mask_scores import MaskScores, class_areas
 from mmtex.fitting.frozen import CheckedData, frozen_model, save_fitted
-from mmtex.fitting.views import compute_views, rare_classes_first
+from mmtex.fitting.views import compute_views
 from mmtex.inference.mode import inferring
 from mmtex.inference.segmenting import appearance_of, segment
 from mmtex.inference.stored_model import StoredModel
@@ -53,6 +55,7 @@ class SegmenterFit:
         model: The file that was written.
         classes: Their names.
         images: How many the model was fitted on.
+        images_in_folder: How many there were to choose from.
         scores: On held-out images if there are any, and otherwise on the training images.
         method: Which images those are, and what predicted them, in words.
         caveat: How the folder was read, and what was left out.
@@ -62,12 +65,14 @@ class SegmenterFit:
     model: Path
     classes: list[str]
     images: int
+    images_in_folder: int
     scores: MaskScores
     method: str
     caveat: str
     false_alarms: float | None
 
 
+@keeping_random_state()
 def fit_segmenter(
     cfg: Config,
     data: CheckedData,
@@ -77,6 +82,11 @@ def fit_segmenter(
     effort: Effort,
 ) -> SegmenterFit:
     train, classes = data.train, list(data.train.metainfo["classes"])
+    if data.test is not None and not any(data.test.classes_shown()):
+        raise UserError(
+            f"The held-out images of {train.root} have no labelled pixel. Label them, or move "
+            "them away."
+        )
     model = frozen_model(cfg, classes, out, backbone_weights, device)
     model.palette, model.scaling = train.metainfo["palette"], train.scaling
     views, groups = compute_views(model, train, effort.pixels), train.find_groups()
@@ -102,31 +112,48 @@ def fit_segmenter(
         scores = replace(scores, is_held_out=data.test is not None)
         method = "the folder's own held-out images" if data.test else "the training images"
 
-    if scores.is_held_out:
-        subset = "test" if data.test else "train"
-        facts = subset, data.digests[subset], list(masks), scores.groups.tolist(), method
-        model.held_out = HeldOut(*facts, masks=list(masks.values()))
+    # A report predicts the folder's own test images itself, unless all of them are here.
+    if held or (data.test is not None and len(masks) == len(data.test)):
+        subset = "train" if held else "test"
+        model.held_out = HeldOut(
+            subset=subset,
+            digest=data.digests[subset],
+            images=list(masks),
+            groups=scores.groups.tolist(),
+            method=method,
+            masks=list(masks.values()),
+        )
+    sources = [view.source for view in views]
     vectors = np.stack([appearance_of(view.maps[-1][None]) for view in views])
-    model.familiarity = Familiarity.of(vectors, groups.numbers[[view.source for view in views]])
-    model.provenance = Provenance((data.training_set,))
+    model.familiarity = Familiarity.of(vectors, groups.numbers[sources])
+    seen = data.training_set.images[sorted(set(sources))]
+    model.provenance = Provenance((replace(data.training_set, images=seen),))
     save_fitted(model)
     false_alarms = None if model.familiarity is None else model.familiarity.false_alarms
-    return SegmenterFit(out, classes, len(train), scores, method, data.caveat, false_alarms)
+    return SegmenterFit(
+        out, classes, len(seen), len(train), scores, method, data.caveat, false_alarms
+    )
 
 
 def _score(
-    model: StoredModel, dataset: Any, images: Collection[int], groups: np.ndarray, pixels: float
+    model: StoredModel, dataset: Any, images: Sequence[int], groups: np.ndarray, pixels: float
 ) -> tuple[dict[int, np.ndarray], MaskScores]:
-    """Predict these images until that many pixels are done. The masks are keyed by image."""
-    masks, areas = {}, []
-    order = [image for image in rare_classes_first(dataset.classes_shown()) if image in images]
+    """Predict a random sample of that many pixels, and an image of each class that it misses.
+
+    The masks are keyed by image.
+    """
+    masks, areas, done = {}, [], 0
+    shown, covered = dataset.classes_shown(), set[int]()
     with progress("Scoring", pixels) as advance, inferring(model.module, bfloat16=True):
-        for image in order:
+        for image in np.random.default_rng(0).permutation(images).tolist():
+            has_enough = done >= pixels and len(masks) >= FEWEST_SCORED
+            if has_enough and shown[image] <= covered:
+                continue
             sample = LoadAnnotations()(LoadImageFromFile()(dataset.get_data_info(image)))
             truth = sample["gt_seg_map"]
             masks[image] = segment(model, model.prepare(sample["img"][..., ::-1]), truth.shape).mask
             areas.append(class_areas(truth, masks[image], len(model.classes)))
+            covered |= shown[image]
+            done += truth.size
             advance(truth.size)
-            if (pixels := pixels - truth.size) <= 0 and len(masks) >= FEWEST_SCORED:
-                break
     return masks, MaskScores(model.classes, np.stack(areas), groups[list(masks)])

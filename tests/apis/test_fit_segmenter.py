@@ -11,6 +11,7 @@ from toy_runs import SMALL_BACKBONE, briefly, stored, write_classes, write_pores
 from mmtex.apis import fit, load_model, predict, report, test, train
 from mmtex.cli.main import main
 from mmtex.datasets.custom.finding_labels import has_pixel_labels
+from mmtex.datasets.splits import folds_keeping_classes
 from mmtex.errors import UserError
 from mmtex.fitting.views import rare_classes_first
 
@@ -37,6 +38,11 @@ def test_a_rare_class_is_learnt_and_measured_in_new_images(fitted_segmenter, cap
     regions = [row for row in rows("found/regions.csv") if row["class"] == "'=pore"]
     assert len(regions) == sum(int(row["regions"]) for row in pores) >= 2
     assert main([*words, "--overwrite"]) == 0 and not Path("found/regions.csv").exists()
+    assert not Path("found/confidence/0.png").exists()
+    Path("kept").mkdir()
+    shutil.copy("found/measurements.csv", "kept")
+    with pytest.raises(UserError, match="--overwrite"):
+        predict(fitted_segmenter.model, "new/images", "kept")
 
 
 def test_a_users_own_measurements_are_never_replaced(fitted_segmenter):
@@ -76,7 +82,8 @@ def test_the_report_repeats_the_held_out_score_until_the_data_changes(fitted_seg
     data = load_model(fitted_segmenter.model).config.train_dataloader.dataset.data_root
     shutil.copytree(data, "moved")
     assert report(fitted_segmenter.model, out="again", data_root="moved", limit=1).page.exists()
-    shutil.copy("moved/masks/0.png", "moved/masks/1.png")
+    for kind in ("images", "masks"):
+        Path(f"moved/{kind}/0.png").rename(f"moved/{kind}/z.png")
     with pytest.raises(UserError, match="was trained on 5 of these 5"):
         report(fitted_segmenter.model, out="other", data_root="moved")
 
@@ -118,6 +125,22 @@ def test_one_scribbled_image_gives_a_model_and_says_that_it_has_no_score(capsys)
     printed = capsys.readouterr()
     assert "There is no score" in printed.out and "Training" in printed.err
     assert predict("model.pth", "set/images").predictions[0].unfamiliar is None
+    with pytest.raises(UserError, match="none held out"):
+        report("model.pth")
+
+
+def test_one_mixed_image_beside_pure_samples_is_not_held_out_with_them():
+    folds = folds_keeping_classes(["a", "b", "c"], [{0, 1}, {0}, {1}], np.arange(3), 3)
+    assert (folds == -1).all()
+
+
+def test_a_large_set_is_sampled_and_counted_so_and_the_callers_generator_is_kept():
+    write_pores(Path("set"), 9)
+    np.random.seed(5)
+    with briefly(steps=2, pixels=5 * 64 * 96):
+        result = fit("set", "model.pth", **SMALL_BACKBONE)
+    assert (result.images, result.images_in_folder) == (5, 9)
+    assert np.random.random() == np.random.RandomState(5).random()
 
 
 def test_fitting_twice_gives_the_same_weights():

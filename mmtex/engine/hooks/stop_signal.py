@@ -70,4 +70,5 @@ class StopSignalHook(hooks.Hook):
     def _leave(self, runner: Runner, number: int, steps: int) -> None:
         savers = [hook for hook in runner.hooks if isinstance(hook, CheckpointHook)]
         saved = "".join(f" Saved {hook.save_now(runner, steps)}." for hook in savers)
-        raise Stopped(number, f"Stopped after step {steps}.{saved} Continue with --resume.")
+        advice = " Continue with --resume." if savers else ""
+        raise Stopped(number, f"Stopped after step {steps}.{saved}{advice}")
