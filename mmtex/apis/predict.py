@@ -57,6 +57,8 @@ def predict(
     pixel_size: str | None = None,
     regions: bool = False,
     confidence: bool = False,
+    min_pixels: int = 0,
+    crop_bottom: int = 0,
     overwrite: bool = False,
     device: str | None = None,
 ) -> PredictionResult:
@@ -76,23 +78,29 @@ def predict(
             measured in pixels.
         regions: Also measure each region.
         confidence: Also give the probability of each pixel's label.
+        min_pixels: Smaller specks count towards their class's area, but not as regions.
+        crop_bottom: How many rows to cut off each image first, such as a microscope's data bar.
         overwrite: Replace earlier predictions in ``out``.
         device: Such as ``cpu`` or ``cuda:1``. By default a GPU, if there is one.
             A `StoredModel` stays where it is.
     """
     if batch_size < 1 or (scale is not None and not 0 < scale <= 16):
         raise UserError("--batch-size must be at least 1, and --scale above 0 and at most 16.")
+    if min(min_pixels, crop_bottom) < 0:
+        raise UserError("--min-pixels and --crop-bottom cannot be negative.")
     model = model if isinstance(model, StoredModel) else load_model(model, device)
     options = {
         "scale": scale,
         "pixel-size": pixel_size,
         "regions": regions,
         "confidence": confidence,
+        "min-pixels": min_pixels,
+        "crop-bottom": crop_bottom,
     }
     if not model.segments and (name := next((k for k, x in options.items() if x), None)):
         raise UserError(f"--{name} is for segmenters, and {model.checkpoint} is a classifier.")
     pixel = PixelSize() if pixel_size is None else PixelSize.parse(pixel_size)
-    wanted = Wanted(scale, pixel, regions, confidence)
+    wanted = Wanted(scale, pixel, regions, confidence, min_pixels, crop_bottom)
     listed = [inputs] if isinstance(inputs, Input) else list(inputs)
     given = [Path(x).expanduser() if isinstance(x, str | Path) else x for x in listed]
     folder = None if out is None else Path(out).expanduser()

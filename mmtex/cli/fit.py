@@ -42,6 +42,8 @@ def run(**options: Any) -> None:
         _print_classifier(result)
     else:
         _print_segmenter(result)
+    if result.false_alarms is None:
+        print("With under three separate images, predict cannot mark those that are unlike them.")
     if result.caveat:
         print(f"Note: {result.caveat}.")
     print(f"Model: {result.model}")

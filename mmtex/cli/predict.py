@@ -28,6 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--confidence", action="store_true", help="also write how sure each pixel's label is"
     )
+    parser.add_argument(
+        "--min-pixels", type=int, default=0, metavar="N", help="smaller specks are not regions"
+    )
+    parser.add_argument(
+        "--crop-bottom", type=int, default=0, metavar="ROWS", help="cut off a microscope's data bar"
+    )
     add_device_argument(parser)
     add_overwrite_argument(parser)
 
@@ -44,8 +50,8 @@ def run(**options: Any) -> int:
         print(f"Areas and regions: {result.measurements}")
     if result.unfamiliar:
         print(
-            f"Do not trust the answers for {counted(len(result.unfamiliar), 'image')} unlike any "
-            f"that the model was fitted on: {some_of(result.unfamiliar)}. Up to "
-            f"{result.false_alarms:.1%} of ordinary images are marked so by mistake."
+            f"Check the answers for {counted(len(result.unfamiliar), 'image')} unlike any that the "
+            f"model was fitted on: {some_of(result.unfamiliar)}. Of images taken as those were, up "
+            f"to {result.false_alarms:.1%} are marked by mistake."
         )
     return int(bool(result.failures))

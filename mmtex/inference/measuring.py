@@ -42,26 +42,40 @@ class PixelSize(NamedTuple):
 
 
 def measure_classes(
-    mask: np.ndarray, classes: Sequence[str], pixel: PixelSize, each_region: bool = False
+    mask: np.ndarray,
+    classes: Sequence[str],
+    pixel: PixelSize,
+    each_region: bool = False,
+    min_pixels: int = 1,
 ) -> Iterator[tuple[Row, list[Row]]]:
     """A row for each class, with those of its regions if they are asked for.
 
-    A region is a set of pixels of one class that touch by a side or a corner.
+    A region is a set of pixels of one class that touch by a side or a corner. One under
+    ``min_pixels`` counts towards its class's area, but not as a region.
     """
     for label, name in enumerate(classes):
         inside = mask == label
         regions = measure.label(inside, connectivity=2) if inside.any() else None
         counts = _pixel_counts(regions)
-        areas, is_there = counts * pixel.length**2, regions is not None
+        areas = counts[counts >= min_pixels] * pixel.length**2
         sizes: list[float | None] = [None] * 4
-        if is_there:
+        if len(areas):
             diameters = 2 * np.sqrt(areas / math.pi)
             sizes = [
                 float(x) for x in (areas.mean(), np.median(areas), areas.max(), diameters.mean())
             ]
-        values = name, float(counts.sum() / mask.size), float(areas.sum()), len(areas), *sizes
+        values = (
+            name,
+            float(counts.sum() / mask.size),
+            float(counts.sum() * pixel.length**2),
+            len(areas),
+            *sizes,
+        )
         summary: Row = dict(zip(class_columns(pixel), values, strict=True))
-        rows = _region_rows(regions, name, areas, pixel) if each_region and is_there else []
+        rows = []
+        if each_region and len(areas):
+            renumbered = np.append(0, np.cumsum(counts >= min_pixels) * (counts >= min_pixels))
+            rows = _region_rows(renumbered.astype(np.int32)[regions], name, areas, pixel)
         del regions  # It is four times the size of the mask.
         yield summary, rows
 

@@ -42,11 +42,13 @@ def prediction_writer(
     folders = [os.path.abspath(x if x.is_dir() else x.parent) for x in inputs]  # noqa: PTH100
     root = os.path.commonpath(folders) if folders else ""
     _names_in.cache_clear()
-    headers = {TABLE: [*_HEADERS[model.segments], *(["unfamiliar"] if model.familiarity else [])]}
+    headers = {TABLE: list(_HEADERS[model.segments])}
     if model.segments:
         headers[MEASUREMENTS] = ["path", *class_columns(wanted.pixel)]
     if wanted.regions:
         headers[REGIONS] = ["path", *region_columns(wanted.pixel)]
+    if model.familiarity is not None:  # In every table, since one may be handed on alone.
+        headers = {name: [*header, "unfamiliar"] for name, header in headers.items()}
 
     def write(prediction: Prediction, picture: np.ndarray | None) -> None:
         source = prediction.source
@@ -56,12 +58,11 @@ def prediction_writer(
         else:
             name = _output_name(source, root) if isinstance(source, Path) else f"image {source}"
             cells = _write_pictures(model, prediction, picture, out, str(name))
-        if prediction.unfamiliar is not None:
-            cells.append("yes" if prediction.unfamiliar else "no")
+        mark = {None: [], True: ["yes"], False: ["no"]}[prediction.unfamiliar]
         for table, rows in {MEASUREMENTS: prediction.areas, REGIONS: prediction.regions}.items():
             for row in rows:
-                tables[table].writerow([path, *_cells(row.values())])
-        tables[TABLE].writerow([path, *cells])
+                tables[table].writerow([path, *_cells(row.values()), *mark])
+        tables[TABLE].writerow([path, *cells, *mark])
 
     out.mkdir(parents=True, exist_ok=True)
     with ExitStack() as files:

@@ -58,6 +58,12 @@ class Wanted(NamedTuple):
     pixel: PixelSize
     regions: bool
     confidence: bool
+    min_pixels: int
+    crop_bottom: int
+
+
+class _TooShort(Exception):
+    """Cropping would leave nothing of an image."""
 
 
 def list_sources(
@@ -77,13 +83,18 @@ def segmented(
     """Each prediction, with its image at the size of an overlay."""
 
     def prepare(image: np.ndarray) -> tuple[np.ndarray, tuple[int, ...], dict[str, Any]]:
+        if wanted.crop_bottom >= len(image):
+            raise _TooShort
+        image = image[: len(image) - wanted.crop_bottom]
         sample = prepare_for_segmenting(model, image, wanted.scale)
         return shrunk(image, side=OVERLAY_SIDE)[0], image.shape[:2], sample
 
     for source, (picture, size, sample) in _prepared(model, sources, prepare, failures, ahead=1):
         mask, confidence, appearance = segment(model, sample, size, wanted.confidence)
         sample.clear()  # Measuring needs the room.
-        measured = list(measure_classes(mask, model.classes, wanted.pixel, wanted.regions))
+        measured = list(
+            measure_classes(mask, model.classes, wanted.pixel, wanted.regions, wanted.min_pixels)
+        )
         prediction = Prediction(
             source,
             mask=mask,
@@ -123,6 +134,8 @@ def _prepared(
         source, image = named[0], _decoded(*named, model.scaling)
         try:
             return prepare(image)
+        except _TooShort:
+            raise UserError(f"{source} has no more rows than --crop-bottom removes.") from None
         except cv2.error:  # Keeping its proportions has left it no rows, say.
             size = f"{image.shape[1]} x {image.shape[0]}"
             raise UserError(f"{source} cannot be resized for the model from {size}.") from None

@@ -45,6 +45,16 @@ def test_a_rare_class_is_learnt_and_measured_in_new_images(fitted_segmenter, cap
         predict(fitted_segmenter.model, "new/images", "kept")
 
 
+def test_a_data_bar_that_is_cut_off_changes_nothing(fitted_segmenter):
+    image = np.array(Image.open(write_pores(Path("new"), 1) / "images/0.png"))
+    (plain,) = predict(fitted_segmenter.model, image).predictions
+    with_bar = np.pad(image, [(0, 9), (0, 0)])
+    (cropped,) = predict(fitted_segmenter.model, with_bar, crop_bottom=9).predictions
+    assert cropped.areas == plain.areas
+    with pytest.raises(UserError, match="no more rows"):
+        predict(fitted_segmenter.model, image, crop_bottom=64)
+
+
 def test_a_users_own_measurements_are_never_replaced(fitted_segmenter):
     write_pores(Path("new"), 1)
     Path("new/measurements.csv").write_text("specimen,hardness\n")

@@ -24,6 +24,14 @@ def test_known_shapes_have_their_known_sizes():
     assert pores["largest_area_um2"] == circle["area_um2"]
 
 
+def test_specks_count_as_area_but_not_as_regions():
+    mask = np.zeros((9, 9), np.uint8)
+    mask[0, 0] = mask[4:7, 4:6] = 1
+    _, (summary, (region,)) = measure_classes(mask, "ab", PixelSize(), True, min_pixels=2)
+    assert (summary["area_px2"], summary["regions"], summary["mean_area_px2"]) == (7, 1, 6)
+    assert (region["region"], region["area_px2"], region["x_px"], region["y_px"]) == (1, 6, 4.5, 5)
+
+
 @pytest.mark.parametrize("text", ["0.02um", " .02 µm", "2e-2μm"])
 def test_spellings_of_a_pixel_size(text):
     assert PixelSize.parse(text) == (0.02, "um")
