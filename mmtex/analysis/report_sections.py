@@ -63,8 +63,11 @@ def sections(
 
     if isinstance(first, SegmenterOutcomes):
         text = (
-            "Each class's share of an image's labelled pixels, averaged over the images. The bias "
-            "is how much the model overstates it. The last column is its mean error in one image."
+            "IoU is the overlap of a class's true and predicted pixels, as a share of the two "
+            "together, and mIoU its mean over the classes. An area is a share of the labelled "
+            "pixels, averaged over the images. The bias is how much the model overstates it, "
+            "relative to the truth. The last column is its mean error in one image, in percentage "
+            "points. Counts and sizes of regions are not scored."
         )
         yield Section("Area fractions", text, table=first.mask_scores.table())
 

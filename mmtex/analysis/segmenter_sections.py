@@ -36,7 +36,7 @@ def segmenter_sections(
             title = label(Path(run.paths[image]).name)
             if pairs:
                 truth, guess = pairs[place]
-                title = f"{label(classes[truth], 14)} taken for {label(classes[guess], 14)}"
+                title += f"\n{label(classes[truth], 14)} taken for {label(classes[guess], 14)}"
                 box = _densest((masks[0] == truth) & (masks[1] == guess))
                 picture, masks = picture[box], [mask[box] for mask in masks]
             wrong = (masks[0] != masks[1]) & (masks[0] < len(classes))
@@ -73,7 +73,7 @@ def segmenter_sections(
         yield Section(
             "Worst failures",
             "The images with the largest share of wrong pixels. Wrong masks show up here.",
-            sheet(worst),
+            sheet(worst) if len(run.paths) > ROWS else None,  # All are shown above otherwise.
             [("file", "wrong"), *((run.paths[n], f"{run.errors[n]:.0%}") for n in worst)],
         )
 

@@ -102,7 +102,10 @@ class MaskScores:
             ]
         score = f"mIoU is {self.miou:.1f}% on {counted(len(self.areas), 'held-out image')}"
         if interval := self.interval:
-            sentences.append("{} (95% interval {:.0f} to {:.0f}).".format(score, *interval))
+            sentences.append(
+                f"{score} (95% interval {interval[0]:.0f} to {interval[1]:.0f}, if the images are "
+                "independent)."
+            )
         else:
             sentences.append(
                 f"{score}. That is too few separate images to tell how it will do on others."
@@ -111,19 +114,21 @@ class MaskScores:
             sentences.append(f"No held-out image shows {absent}, so nothing is known of it.")
         if imagined := self._named(~occurs & (self.ious == 0)):
             sentences.append(f"Some {imagined} was predicted all the same, which counts as IoU 0.")
-        biases = np.array([error.bias for error in self.area_errors])
-        worst = int(np.nanargmax(np.abs(biases)))
-        direction = "overstated" if biases[worst] > 0 else "understated"
+        lowest, errors = self._lowest(occurs), self.area_errors
+        gaps = [100 * error.typical / error.true if error.true else -1 for error in errors]
+        worst = int(np.argmax(gaps))
+        direction = "overstated" if errors[worst].bias > 0 else "understated"
         sentences.append(
-            f"The lowest IoU is that of {self.classes[self._lowest(occurs)]}, "
-            f"{self.ious[self._lowest(occurs)]:.0f}%. The least exact area is that of "
-            f"{self.classes[worst]}, which is {direction} by {abs(biases[worst]):.1f}%."
+            f"The lowest IoU is that of {self.classes[lowest]}, {self.ious[lowest]:.0f}%. The "
+            f"least exact area is that of {self.classes[worst]}: it is off by {gaps[worst]:.1f}% "
+            f"of itself in a typical image, and {direction} by {abs(errors[worst].bias):.1f}% on "
+            "average."
         )
         return sentences
 
     def table(self) -> list[tuple[str, ...]]:
         """A header, and a row for each class that occurs."""
-        header = "class", "IoU", "true area", "predicted", "bias", "error in one image"
+        header = "class", "IoU", "true area", "predicted", "relative bias", "error in one image"
         rows = [
             (
                 name,
