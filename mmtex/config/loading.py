@@ -76,6 +76,11 @@ def find_config(config: str | Path) -> Path:
     # A path into the checkout's configs/ also works where mmtex is only installed.
     if path.stem in shipped and shipped[path.stem].with_suffix("").match(str(path.with_suffix(""))):
         return shipped[path.stem]
+    if path.is_dir():
+        raise UserError(
+            f"{config} is a folder with no checkpoint, and not a config. If it holds your data, "
+            f"write `segmentation --data-root {config}`, or `classification` for class folders."
+        )
     nearest = get_close_matches(path.stem, shipped, n=3, cutoff=0.5)
     hint = f"Did you mean {' or '.join(nearest)}?" if nearest else "`mmtex configs` lists them."
     raise UserError(f"{config} is neither a file nor the name of a shipped config. {hint}")

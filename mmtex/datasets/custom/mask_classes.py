@@ -241,7 +241,7 @@ def _without_a_list(
     if _is_soft(areas):
         return _thresholded(BINARY)
     found, ignored = sorted(areas), dict[int, int]()
-    listing = "\n".join(f"  name = {value}" for value in found[1:6])
+    listing = "\n".join(f"  class_{value} = {value}" for value in found[1:6])
     if all("scribble" in str(pair.labels.relative_to(root)).lower() for pair in layout.images):
         ignored = {0: IGNORE}
     elif layout.may_be_scribbles:
