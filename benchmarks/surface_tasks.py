@@ -1,6 +1,7 @@
 """Six segmentation tasks with few masks, cut from public sets of surfaces and from CamVid."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -36,7 +37,9 @@ def task_folder(task: str, tuning: bool = False) -> Path:
             stems = _tuning_stems(task, stems, list(samples))
         for subset in ("train", "test"):
             for stem in stems[subset]:
-                write_pair(folder, subset, stem, _read(samples[stem], classes))
+                # NEU_Seg uses some stems for a test image and again for a training image.
+                sample = samples[stem][0 if subset == "test" and not tuning else -1]
+                write_pair(folder, subset, stem, _read(sample, classes))
         (folder / "classes.txt").write_text("\n".join(classes))
     return folder
 
@@ -65,17 +68,18 @@ def _read(sample: dict, classes: Sequence[str]) -> Pair:
     return Pair(sample["img"][..., ::-1], mask)
 
 
-def _samples(task: str) -> tuple[tuple[str, ...], dict[str, dict]]:
+def _samples(task: str) -> tuple[tuple[str, ...], dict[str, list[dict]]]:
+    """The classes, and the images of each stem, with those of the test subset first."""
     root = data_folder("surfaces") / ("Super1" if task.startswith("Super1") else task)
     options = {"ignore_index": 11} if task == "CamVid" else {}
-    samples = {}
+    samples = defaultdict(list)
     for subset in ("test", "val", "train"):
         try:
             dataset = SegmentationFolder(str(root), subset, **options)
         except MissingSubset:
             continue
         for sample in map(dataset.get_data_info, range(len(dataset))):
-            samples[Path(sample["img_path"]).stem] = sample
+            samples[Path(sample["img_path"]).stem].append(sample)
     if task == "magnetic_tile":
         return ("sound", *TILE_DEFECTS), samples
     return dataset.metainfo["classes"][: options.get("ignore_index")], samples
