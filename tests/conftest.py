@@ -1,4 +1,6 @@
+import gc
 import os
+import sys
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -34,6 +36,17 @@ def pytest_collection_modifyitems(config, items):
         slow = [item for item in items if item.get_closest_marker("slow")]
         config.hook.pytest_deselected(items=slow)
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
+_imported = SimpleNamespace(modules=0)
+
+
+def pytest_runtest_setup():
+    """mmengine collects garbage for each data set, which is slow if it must walk every import."""
+    if len(sys.modules) > _imported.modules + 50:
+        gc.collect()
+        gc.freeze()
+        _imported.modules = len(sys.modules)
 
 
 @pytest.fixture(autouse=True)
