@@ -1,5 +1,6 @@
 """`mmtex fit` against a forest, from strokes on 2% of the pixels: mIoU, and seconds to fit"""
 
+import itertools
 from collections.abc import Iterator
 from functools import partial
 
@@ -21,16 +22,15 @@ def scribbled(pair: Pair) -> Pair:
     """Straight strokes on each class in turn, each cut off where its class ends."""
     np.random.seed(0)
     kept, labels = np.zeros(pair.mask.shape, bool), np.setdiff1d(pair.mask, [IGNORE])
-    while kept.mean() < SHARE:
-        for label in labels:
-            centre, angle = (
-                np.array(draw_pixel(pair.mask, label)[::-1]),
-                np.random.uniform(0, np.pi),
-            )
-            reach = np.array([np.cos(angle), np.sin(angle)]) * STROKE_LENGTH / 2
-            ends = (np.rint(centre + side * reach).astype(int).tolist() for side in (-1, 1))
-            stroke = cv2.line(np.zeros_like(pair.mask), *ends, 1, STROKE_WIDTH - 1)
-            kept |= (stroke > 0) & (pair.mask == label)
+    for count, label in enumerate(itertools.cycle(labels)):
+        centre, angle = np.array(draw_pixel(pair.mask, label)[::-1]), np.random.uniform(0, np.pi)
+        reach = np.array([np.cos(angle), np.sin(angle)]) * STROKE_LENGTH / 2
+        ends = (np.rint(centre + side * reach).astype(int).tolist() for side in (-1, 1))
+        stroke = cv2.line(np.zeros_like(pair.mask), *ends, 1, STROKE_WIDTH - 1)
+        more = kept | ((stroke > 0) & (pair.mask == label))
+        if count >= len(labels) and more.mean() > SHARE:
+            break
+        kept = more
     return Pair(pair.image, np.where(kept, pair.mask, np.uint8(IGNORE)))
 
 
