@@ -15,7 +15,7 @@ class DetailRefiner(layers.DetailRefiner):
         stride: That of the logits. The segmenter passes it, and all the widths.
         factor: How many times the logits are enlarged, an odd number. By default it is the largest
             that stays within half the stride, and at least 3.
-        norm_cfg: The norm. By default it is the decode head's.
+        norm_cfg: The norm. By default it is the decode head's batch norm, or else SyncBN.
         **options: Those of `mmtex.layers.DetailRefiner`.
     """
 

@@ -9,6 +9,7 @@ from mmseg.registry import MODELS
 from torch import Tensor, nn
 
 from mmtex.errors import UserError
+from mmtex.models.fused_loss import fused_losses
 from mmtex.models.probing import outputs_of
 
 
@@ -43,8 +44,7 @@ def build_refiner(segmenter: Any, refiner: dict[str, Any]) -> tuple[nn.Module, F
         f"A refiner needs a decode head that predicts by one 1 x 1 classifier, and "
         f"{type(head).__name__} works in another way. Remove model.refiner."
     )
-    is_ordinary = predicts_by_resizing(head) and type(head).loss is BaseDecodeHead.loss
-    if not is_ordinary or not isinstance(getattr(head, "conv_seg", None), nn.Conv2d):
+    if not _is_ordinary(head):
         raise refusal
     tap = FeatureTap(head)
     image = probe_image(segmenter.backbone, segmenter.data_preprocessor)
@@ -60,18 +60,34 @@ def build_refiner(segmenter: Any, refiner: dict[str, Any]) -> tuple[nn.Module, F
         "fine_channels": finest_map(maps).shape[1],
         "image_channels": image.shape[1],
         "align_corners": head.align_corners,
-        "norm_cfg": head.norm_cfg,
+        "norm_cfg": head.norm_cfg if "BN" in str((head.norm_cfg or {}).get("type")) else None,
     }
     return MODELS.build({**found, **refiner}), tap
 
 
+def _is_ordinary(head: Any) -> bool:
+    """A head with a loss of its own may give other outputs in training, and in another order."""
+    known_losses = BaseDecodeHead.loss_by_feat, EncHead.loss_by_feat, fused_losses
+    return (
+        predicts_by_resizing(head)
+        and type(head).loss is BaseDecodeHead.loss
+        and type(head).loss_by_feat in known_losses
+        and isinstance(getattr(head, "conv_seg", None), nn.Conv2d)
+    )
+
+
 def probe_image(backbone: nn.Module, preprocessor: nn.Module | None = None) -> Tensor:
-    side = getattr(backbone, "image_size", 224)
-    return torch.zeros(1, len(getattr(preprocessor, "mean", "RGB")), side, side)
+    """Some of mmseg's models take nothing smaller than their training crop, or nothing else."""
+    size = [max(side, 224) for side in getattr(preprocessor, "size", None) or (224, 224)]
+    if side := getattr(backbone, "image_size", None):
+        size = [side, side]
+    return torch.zeros(1, len(getattr(preprocessor, "mean", "RGB")), *size)
 
 
 def finest_map(maps: Any) -> Tensor:
     """A backbone lists its maps from fine to coarse, or else, as a U-Net, from coarse to fine."""
     if isinstance(maps, Tensor):
         return maps
-    return maps[-1] if maps[-1].shape[3] > maps[0].shape[3] else maps[0]
+    # A ViT may give each map together with its class token.
+    first, last = (x if isinstance(x, Tensor) else x[0] for x in (maps[0], maps[-1]))
+    return last if last.shape[3] > first.shape[3] else first

@@ -21,6 +21,9 @@ HEADS = {
     "PSP": dict(type="mmtex.PSPHead", in_channels=32),
     "Enc": dict(type="EncHead", in_channels=[8, 16, 32], in_index=(1, 2, 3), num_codes=4),
     "UPer": dict(type="UPerHead", in_channels=[4, 8, 16, 32], in_index=(0, 1, 2, 3)),
+    "grouped": dict(
+        type="FCNHead", in_channels=32, channels=6, norm_cfg=dict(type="GN", num_groups=3)
+    ),
     "aligned": dict(type="FCNHead", in_channels=32, align_corners=True),
     "binary": dict(type="FCNHead", in_channels=32, num_classes=2, out_channels=1, threshold=0.5),
 }
@@ -108,9 +111,12 @@ def test_a_copy_refines_by_its_own_heads_features():
     assert_close(copy.deepcopy(model)(images), model(images))
 
 
-def test_a_head_without_a_plain_classifier_is_refused():
-    head = dict(type="DAHead", in_channels=32, pam_channels=4)
-    with pytest.raises(UserError, match="DAHead works in another way"):
+@pytest.mark.parametrize(
+    "head", [dict(type="DAHead", pam_channels=4), dict(type="PIDHead")], ids=str
+)
+def test_a_head_without_one_plain_classifier_is_refused(head):
+    head = head | dict(in_channels=32)
+    with pytest.raises(UserError, match="Head works in another way"):
         segmenter(head, REFINER)
 
 
