@@ -41,7 +41,7 @@ train_pipeline = [
     ),
     dict(type="mmtex.PackSegInputs"),
 ]
-test_pipeline = [*read, dict(type="PackSegInputs")]
+test_pipeline = [*read, dict(type="mmtex.PackSegInputs")]
 flips = [dict(type="RandomFlip", prob=chance) for chance in (0.0, 1.0)]
 tta_pipeline = [read[0], dict(type="TestTimeAug", transforms=[flips, [read[1]], test_pipeline[2:]])]
 

@@ -78,8 +78,10 @@ def _add_commands(parser: argparse.ArgumentParser, modules: dict[str, Any]) -> N
 
 def run_as_program(*command: str) -> int:
     """`main`, in a process that is mmtex's own, whose allocator and ranks it may manage."""
-    keep_freed_memory()
-    status = main([*command, *sys.argv[1:]])
+    words = [*command, *sys.argv[1:]]
+    if words[:1] != ["predict"]:  # It would keep all that decoding a large image had used.
+        keep_freed_memory()
+    status = main(words)
     if status == 0 and "RANK" in os.environ:
         from mmtex.engine.distributed import leave_process_group
 
