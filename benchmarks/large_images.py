@@ -1,6 +1,6 @@
 """The commands on large images: time, and the most memory that the process held"""
 
-import os
+import re
 import subprocess
 import sys
 import time
@@ -14,6 +14,14 @@ import torch
 from skimage import data as photographs
 
 from benchmarks.tables import Ratio, Row
+
+# The command, and then its own peak. The one that `wait` gives starts from its parent's.
+_COMMAND = """
+from mmtex.cli.main import run_as_program
+status = run_as_program()
+print(open("/proc/self/status").read())
+raise SystemExit(status)
+"""
 
 
 def write_scene(root: Path, name: str, height: int, width: int, seed: int) -> None:
@@ -36,15 +44,13 @@ def write_scene(root: Path, name: str, height: int, width: int, seed: int) -> No
 
 def timed(task: str, most_gigabytes: float, *words: object) -> Row:
     start = time.perf_counter()
-    command = [sys.executable, "-m", "mmtex", *map(str, words)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(status, command)
+    command = [sys.executable, "-c", _COMMAND, *map(str, words)]
+    printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", printed)
     return {
         "Task": task,
         "Seconds": f"{time.perf_counter() - start:.0f}",
-        "GB": Ratio(usage.ru_maxrss * 1024 / 1e9, at_most=most_gigabytes),
+        "GB": Ratio(int(kilobytes) * 1024 / 1e9, at_most=most_gigabytes),
     }
 
 

@@ -28,7 +28,7 @@ def fit_unet(
 
     np.random.seed(0)
     torch.manual_seed(0)
-    model = smp.Unet("tu-convnext_tiny.fb_in22k", classes=classes)
+    model = smp.Unet("tu-convnext_tiny.fb_in22k", encoder_weights=True, classes=classes)
     model.to(device, memory_format=torch.channels_last)
     areas = np.array([np.bincount(x.mask.ravel(), minlength=256)[:classes] for x in pairs])
     weights = torch.tensor(areas.sum(0).clip(1) ** -0.25, dtype=torch.float32, device=device)

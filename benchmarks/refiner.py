@@ -11,4 +11,4 @@ from mmtex.apis import load_config
 
 def rows(device: torch.device) -> Iterator[Row]:
     configs = (load_config(name) for name in ("pspnet_r50_ade20k", "pspnet_r50_refiner_ade20k"))
-    return compare([Comparison("With the refiner", *configs, (1 / 1.12, None, 1.15))], device)
+    return compare([Comparison("With the refiner", *configs, (0.893, None, 1.15))], device)
