@@ -142,7 +142,7 @@ def _score(
 
     The masks are keyed by image.
     """
-    masks, areas, done = {}, [], 0
+    masks, areas, done = dict[int, np.ndarray](), [], 0
     shown, covered = dataset.classes_shown(), set[int]()
     with progress("Scoring", pixels) as advance, inferring(model.module, bfloat16=True):
         for image in np.random.default_rng(0).permutation(images).tolist():
