@@ -11,7 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from mmtex.apis import load_config
 from mmtex.engine.acceleration import lay_channels_last
 from mmtex.layers import DSR
-from mmtex.models import CLASSNeck
+from mmtex.models import CLASSNeck, CLASSPooling
 from mmtex.ops.window_mean import window_mean
 
 QUICK = ["pspnet_tiny_dsr_mosaics", "classnet_r18_dsr_fmd"]
@@ -29,6 +29,8 @@ def smooth_model(cfg):
             part.weight.data.fill_(0.5)
         if isinstance(part, DSR):
             part.dlm.sharpness = 49  # Or the attention's gradients are below the rounding.
+        if isinstance(part, CLASSPooling):
+            part.gain.fill_(1)  # It would magnify the maxima that box counting cannot do without.
         for name, child in part.named_children():
             if isinstance(child, nn.ReLU):
                 setattr(part, name, nn.Softplus())
