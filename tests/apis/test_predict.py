@@ -129,10 +129,13 @@ def test_memory_does_not_grow_with_the_files(trained_classifier):
         Path(folder := f"files{len(peaks)}").mkdir()
         for number in range(count):
             Path(folder, f"{number}.png").hardlink_to("one.png")
-        tracemalloc.start()
-        assert predict(model, folder, "out", overwrite=True).count == count
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
+        tries = []
+        for _ in range(2):  # One may meet a one-off, such as Python's table of names being rebuilt.
+            tracemalloc.start()
+            assert predict(model, folder, "out", overwrite=True).count == count
+            tries.append(tracemalloc.get_traced_memory()[1])
+            tracemalloc.stop()
+        peaks.append(min(tries))
     assert peaks[2] - peaks[1] < 400 * 640  # Its name, at most, for each file.
 
 
