@@ -13,16 +13,13 @@ from mmtex import stack
 TOOLBOXES = ("mmseg", "mmpretrain")
 _TRUSTED = (*TOOLBOXES, "mmcv", "mmengine", "mmtex", "torch")
 _PARTS = ("models", "datasets", "engine", "evaluation", "visualization")
-_OWN_PARTS = ("models", "datasets", "engine", "evaluation")
+_OWN_PACKAGES = ("mmtex.models", "mmtex.datasets", "mmtex.engine", "mmtex.evaluation")
 
 
 def registered_name(item: Any, scope: str | None) -> str | None:
     """The shortest name that means this class or function in a config of that scope, if any."""
-    own_package = ".".join(item.__module__.split(".")[:2])
-    if own_package in [f"mmtex.{part}" for part in _OWN_PARTS]:
-        return (
-            f"mmtex.{item.__name__}" if item.__name__ in sys.modules[own_package].__all__ else None
-        )
+    if package := _own_package(item.__module__):
+        return _own_name(package, item.__name__)
     for root in _root_registries():
         nearest = root.children.get(scope, root)
         for registry in (nearest, root, *root.children.values()):
@@ -41,9 +38,8 @@ def name_for_path(path: str, scope: str) -> str | None:
     if module.partition(".")[0] not in _TRUSTED:
         return None
     if module.startswith("mmtex."):
-        package = ".".join(module.split(".")[:2])
-        is_public = package in [f"mmtex.{part}" for part in _OWN_PARTS]
-        return f"mmtex.{name}" if is_public and name in import_module(package).__all__ else None
+        package = _own_package(module)
+        return _own_name(package, name) if package else None
     import_toolbox(scope)
     item = vars(sys.modules[module]).get(name) if module in sys.modules else None
     return registered_name(item, scope) if callable(item) and hasattr(item, "__name__") else None
@@ -61,6 +57,16 @@ def import_toolbox(scope: str) -> None:
     stack.require(scope)
     for part in _PARTS:
         import_module(f"{scope}.{part}")
+
+
+def _own_package(module: str) -> str | None:
+    """The package that holds this module, if it is one of mmtex's that configs can name."""
+    package = ".".join(module.split(".")[:2])
+    return package if package in _OWN_PACKAGES else None
+
+
+def _own_name(package: str, name: str) -> str | None:
+    return f"mmtex.{name}" if name in import_module(package).__all__ else None
 
 
 def _root_registries() -> Iterator[Registry]:
