@@ -107,7 +107,7 @@ def fit_segmenter(
         method += f"; they were drawn from {groups}" if groups.rule else ""
     else:
         model, scored = trained(model, views, effort.steps), data.test or train
-        units = scored.find_groups().numbers
+        units = (data.test.find_groups() if data.test else groups).numbers
         masks, scores = _score(model, scored, range(len(scored)), units, effort.scored_pixels)
         scores = replace(scores, is_held_out=data.test is not None)
         method = "the folder's own held-out images" if data.test else "the training images"
