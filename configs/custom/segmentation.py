@@ -20,6 +20,7 @@ model = dict(
         loss_decode=dict(type="mmtex.BalancedLoss"),
     ),
     refiner=dict(type="mmtex.DetailRefiner"),
+    scribble_loss=dict(type="mmtex.ScribbleLoss"),  # It does nothing with whole masks.
     train_cfg=dict(),
     test_cfg=dict(mode="whole", window=768),
 )

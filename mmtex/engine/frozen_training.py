@@ -65,6 +65,8 @@ def train_on_views(
             custom_hooks=[_AfterStep(after_step)],
             **{key: run[key] for key in (*settings, "default_hooks", "log_level")},
         ).train()
+    with torch.no_grad():
+        trainee.decode_head.conv_seg.bias += trainee.scribble_loss.prior_shift()
     trainee.backbone, trainee.data_preprocessor.size = segmenter.backbone, usual_crop
     return trainee.eval()
 

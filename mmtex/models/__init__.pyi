@@ -21,6 +21,7 @@ from .poolings import RADAMPooling as RADAMPooling
 from .poolings import StagePooling as StagePooling
 from .psp_head import PSPHead as PSPHead
 from .pyramid_head import PyramidHead as PyramidHead
+from .scribble_loss import ScribbleLoss as ScribbleLoss
 from .seg_preprocessor import SegDataPreProcessor as SegDataPreProcessor
 from .segmenter import EncoderDecoder as EncoderDecoder
 from .segmenter_tta import SegTTAModel as SegTTAModel

@@ -8,6 +8,13 @@ from torch import Tensor, nn
 _TINY = 1e-30  # Keeps the logarithm finite. It matters only for a logit that is 60 behind.
 
 
+def class_probabilities(logits: Tensor) -> Tensor:
+    """[B, K, ...] in float32. One channel is the foreground's logit, and gives two classes."""
+    if logits.shape[1] == 1:
+        logits = torch.cat([torch.zeros_like(logits), logits], 1)
+    return logits.float().softmax(1)
+
+
 class BalancedLoss(nn.Module):
     """Cross-entropy that weights rare classes up, plus the mean of each class's Dice loss.
 
@@ -43,19 +50,16 @@ class BalancedLoss(nn.Module):
             weight: Each pixel's, from a pixel sampler.
             ignore_index: The label of pixels that are not scored.
         """
-        logits = logits.float().flatten(2)
-        if logits.shape[1] == 1:
-            logits = torch.cat([torch.zeros_like(logits), logits], 1)
         scored = target != ignore_index
         labels = target.where(scored, 0).flatten(1).unsqueeze(1)
         counted = (scored.float() if weight is None else scored * weight).flatten(1).unsqueeze(1)
         with torch.autocast(logits.device.type, enabled=False):
-            probabilities = logits.softmax(1)
+            probabilities = class_probabilities(logits.flatten(2))
             predicted_areas = (probabilities @ counted.mT).sum((0, 2))
         of_truth = probabilities.gather(1, labels)
         # Summed by class in one pass: the pixels, their probabilities and their log-probabilities.
         terms = torch.cat([torch.ones_like(counted), of_truth, (of_truth + _TINY).log()], 1)
-        sums = logits.new_zeros(len(logits), 3, logits.shape[1])
+        sums = terms.new_zeros(len(terms), 3, probabilities.shape[1])
         sums = sums.scatter_add(2, labels.expand_as(terms), terms * counted).sum(0)
         areas, overlaps, log_likelihoods = sums[0].detach(), sums[1], sums[2]
 

@@ -32,11 +32,16 @@ class EncoderDecoder(segmentors.EncoderDecoder):
             are those of a `TimmBackbone`'s weights.
         refiner: The config of a module that sharpens the decode head's logits, such as
             ``dict(type="mmtex.DetailRefiner")``.
+        scribble_loss: The config of a `ScribbleLoss`, for batches that are mostly unlabelled.
         **options: Those of mmseg's ``EncoderDecoder``.
     """
 
     def __init__(
-        self, data_preprocessor: Any = None, refiner: dict[str, Any] | None = None, **options: Any
+        self,
+        data_preprocessor: Any = None,
+        refiner: dict[str, Any] | None = None,
+        scribble_loss: dict[str, Any] | None = None,
+        **options: Any,
     ) -> None:
         is_config = isinstance(data_preprocessor, dict)
         super().__init__(data_preprocessor=None if is_config else data_preprocessor, **options)
@@ -48,6 +53,12 @@ class EncoderDecoder(segmentors.EncoderDecoder):
         for head in self.modules():
             if getattr(type(head), "loss_by_feat", None) is BaseDecodeHead.loss_by_feat:
                 head.loss_by_feat = partial(fused_losses, head)
+        self.scribble_loss = None
+        if scribble_loss is not None:
+            labels = {
+                key: getattr(self.decode_head, key) for key in ("num_classes", "ignore_index")
+            }
+            self.scribble_loss = MODELS.build({**labels, **scribble_loss})
         self.refiner = None
         if refiner is not None:
             self.refiner, self._tap = build_refiner(self, refiner)
@@ -64,15 +75,23 @@ class EncoderDecoder(segmentors.EncoderDecoder):
         super()._init_decode_head(decode_head)
 
     def loss(self, inputs: Tensor, data_samples: Sequence[Any]) -> dict[str, Tensor]:
+        scribbles = None
+        if self.scribble_loss is not None:
+            scribbles = self.scribble_loss.find_scribbles(data_samples)
         if "backbone_maps" in data_samples[0]:  # A frozen backbone has been run already.
             levels = zip(*(sample.backbone_maps for sample in data_samples), strict=True)
             maps = [_stacked_channels_last(level) for level in levels]
-        elif self.refiner is not None:
+        elif self.refiner is not None or scribbles is not None:
             maps = self.backbone(inputs)
         else:
             return super().loss(inputs, data_samples)
+        if scribbles is not None:
+            maps = [self.scribble_loss.dropout(x) for x in maps]
         features, outputs = self._decode(inputs, maps)
         losses = add_prefix(self.decode_head.loss_by_feat(outputs, data_samples), "decode")
+        if scribbles is not None:
+            logits = outputs[0] if isinstance(outputs, tuple) else outputs
+            losses |= add_prefix(self.scribble_loss(logits, inputs, scribbles), "scribbles")
         if self.with_auxiliary_head:
             losses |= self._auxiliary_head_forward_train(features, data_samples)
         return losses
