@@ -30,7 +30,11 @@ def on_data(cfg: Config, **dataset: Any) -> Config:
 
 
 def compare(
-    study: str, configs: Mapping[str, Config], seeds: Sequence[int] = (0,), **options: Any
+    study: str,
+    configs: Mapping[str, Config],
+    seeds: Sequence[int] = (0,),
+    splits: Sequence[int] | None = None,
+    **options: Any,
 ) -> CrossValidation:
     """Finished runs are reused. Differences are from the first config."""
     named = [
@@ -40,10 +44,15 @@ def compare(
     workers = 1 if torch.cuda.is_available() else os.cpu_count()
     with ProcessPoolExecutor(workers, get_context("spawn"), _use_one_core) as pool:
         # The baseline is the quickest, so it goes last.
-        jobs = [pool.submit(run, cfg, seeds=[seed]) for seed in seeds for cfg in reversed(named)]
+        jobs = [
+            pool.submit(run, cfg, splits=split, seeds=[seed])
+            for split in ([[one] for one in splits] if splits else [None])
+            for seed in seeds
+            for cfg in reversed(named)
+        ]
         for job in jobs:
             job.result()
-    return run(*named, seeds=seeds)
+    return run(*named, splits=splits, seeds=seeds)
 
 
 def paired_rows(result: CrossValidation) -> Iterator[Row]:
