@@ -14,7 +14,7 @@ from benchmarks.real_data import data_folder
 from benchmarks.surface_tasks import TASKS, Pair, class_names, read_pairs, task_folder, write_pair
 from benchmarks.tables import Ratio, Row
 from mmtex.apis import fit, load_model, predict
-from mmtex.evaluation.mask_scores import MaskScores, class_areas
+from mmtex.evaluation.mask_scores import class_areas, ious_of
 
 # A folder that holds only the training images -> what predicts.
 Method = Callable[[Path], Predictor]
@@ -45,7 +45,7 @@ def measure(
     areas = [
         class_areas(x.mask, predictor(x.image), len(classes)) for x in read_pairs(source, "test")
     ]
-    return MaskScores(classes, np.stack(areas), np.arange(len(areas))).miou, seconds
+    return float(np.nanmean(ious_of(np.sum(areas, 0)))), seconds
 
 
 def table(

@@ -61,7 +61,7 @@ def sections(
         text = "As logged in training. The loss is a running average."
         yield Section("Learning curves", text, charts.learning_curves(panels))
 
-    if isinstance(first, SegmenterOutcomes):
+    if isinstance(first, SegmenterOutcomes) and not first.mask_scores.is_scribbled:
         text = (
             "IoU is the overlap of a class's true and predicted pixels, as a share of the two "
             "together, and mIoU its mean over the classes. An area is a share of the labelled "

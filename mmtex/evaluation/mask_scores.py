@@ -11,6 +11,7 @@ from mmtex.evaluation.statistics import student_reach
 from mmtex.wording import counted, some_of
 
 LEARNT_IOU = 10  # In percent. A class below it was not learnt.
+SCRIBBLED_SHARE = 0.25  # Labels on fewer of the pixels say nothing of areas.
 FEWEST_GROUPS = 4  # Fewer give no interval worth stating.
 
 
@@ -46,18 +47,28 @@ class MaskScores:
         classes: Their names.
         areas: Each image's `class_areas`.
         groups: Each image's group. Images of one group are not independent.
+        pixels: How many the images have in all, labelled or not.
         is_held_out: False for training images, which show only what could not be learnt at all.
     """
 
     classes: Sequence[str]
     areas: np.ndarray
     groups: np.ndarray
+    pixels: int
     is_held_out: bool = True
+
+    @property
+    def labelled_share(self) -> float:
+        return float(self.areas[:, 1].sum() / self.pixels)
+
+    @property
+    def is_scribbled(self) -> bool:
+        return self.labelled_share < SCRIBBLED_SHARE
 
     @property
     def ious(self) -> np.ndarray:
         """In percent, pooled over the images. NaN for a class neither present nor predicted."""
-        return _ious(self.areas.sum(0))
+        return ious_of(self.areas.sum(0))
 
     @property
     def miou(self) -> float:
@@ -72,7 +83,7 @@ class MaskScores:
         by_group = np.zeros((count, *self.areas.shape[1:]))
         np.add.at(by_group, group_of, self.areas)
         draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), 1000)
-        means = np.nanmean(_ious(np.tensordot(draws, by_group, 1)), 1)
+        means = np.nanmean(ious_of(np.tensordot(draws, by_group, 1)), 1)
         # A few groups vary less among themselves than new ones will, so Student's t widens it.
         reach = student_reach(float(means.std()) * count / (count - 1) ** 0.5, count)
         return max(self.miou - reach, 0), min(self.miou + reach, 100)
@@ -110,24 +121,26 @@ class MaskScores:
             sentences.append(
                 f"{score}. That is too few separate images to tell how it will do on others."
             )
+        if self.is_scribbled:
+            sentences.append(
+                f"Only the {self.labelled_share:.1%} of the pixels that are labelled were scored. "
+                "Strokes seldom touch an edge, so whole masks would score lower, and the error of "
+                "the areas is unknown. To measure both, put an image with a whole mask in val/."
+            )
         if absent := self._named(~occurs):
             sentences.append(f"No held-out image shows {absent}, so nothing is known of it.")
         if imagined := self._named(~occurs & (self.ious == 0)):
             sentences.append(f"Some {imagined} was predicted all the same, which counts as IoU 0.")
-        lowest, errors = self._lowest(occurs), self.area_errors
-        gaps = [100 * error.typical / error.true if error.true else -1 for error in errors]
-        worst = int(np.argmax(gaps))
-        direction = "overstated" if errors[worst].bias > 0 else "understated"
+        lowest = self._lowest(occurs)
         sentences.append(
-            f"The lowest IoU is that of {self.classes[lowest]}, {self.ious[lowest]:.0f}%. The "
-            f"least exact area is that of {self.classes[worst]}: it is off by {gaps[worst]:.1f}% "
-            f"of itself in a typical image, and {direction} by {abs(errors[worst].bias):.1f}% on "
-            "average."
+            f"The lowest IoU is that of {self.classes[lowest]}, {self.ious[lowest]:.0f}%."
         )
+        if not self.is_scribbled:
+            sentences[-1] += f" {self._least_exact_area()}"
         return sentences
 
     def table(self) -> list[tuple[str, ...]]:
-        """A header, and a row for each class that occurs."""
+        """A header, and a row for each class that occurs. Scribbles get no columns of areas."""
         header = "class", "IoU", "true area", "predicted", "relative bias", "error in one image"
         rows = [
             (
@@ -141,7 +154,18 @@ class MaskScores:
             for name, iou, error in zip(self.classes, self.ious, self.area_errors, strict=True)
             if error.true > 0
         ]
-        return [header, *rows]
+        return [row[:2] if self.is_scribbled else row for row in (header, *rows)]
+
+    def _least_exact_area(self) -> str:
+        errors = self.area_errors
+        gaps = [100 * error.typical / error.true if error.true else -1 for error in errors]
+        worst = int(np.argmax(gaps))
+        direction = "overstated" if errors[worst].bias > 0 else "understated"
+        return (
+            f"The least exact area is that of {self.classes[worst]}: it is off by "
+            f"{gaps[worst]:.1f}% of itself in a typical image, and {direction} by "
+            f"{abs(errors[worst].bias):.1f}% on average."
+        )
 
     def _lowest(self, occurs: np.ndarray) -> int:
         return int(np.where(occurs, self.ious, np.inf).argmin())
@@ -150,7 +174,8 @@ class MaskScores:
         return some_of([self.classes[label] for label in np.flatnonzero(chosen).tolist()], 6)
 
 
-def _ious(areas: np.ndarray) -> np.ndarray:
+def ious_of(areas: np.ndarray) -> np.ndarray:
+    """In percent, from `class_areas` [..., 3, classes]. NaN if neither present nor predicted."""
     right, true, predicted = np.moveaxis(areas, -2, 0)
     union = true + predicted - right
     return np.divide(100 * right, union, out=np.full(union.shape, np.nan), where=union > 0)

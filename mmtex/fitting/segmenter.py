@@ -156,4 +156,4 @@ def _score(
             covered |= shown[image]
             done += truth.size
             advance(truth.size)
-    return masks, MaskScores(model.classes, np.stack(areas), groups[list(masks)])
+    return masks, MaskScores(model.classes, np.stack(areas), groups[list(masks)], done)

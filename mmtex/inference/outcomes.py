@@ -150,18 +150,20 @@ class SegmenterOutcomes(Outcomes):
         held_out: HeldOut | None = None,
     ) -> None:
         super().__init__(model, dataset, indices, held_out)
-        count, areas = len(classes), []
+        count, areas, pixels = len(classes), [], 0
         self.confusion, self.witnesses, most = np.zeros((3, count, count), np.int64)
         self.errors = np.zeros(len(indices))
         with progress_bars() as bars:
             loading = load_ahead(self.sample, range(len(indices)), ahead=4)
             for image, sample in bars.track(loading, len(indices), description="Testing"):
-                own = confusion_matrix(*self._masks_of(image, sample.result()), count)
+                truth, prediction = self._masks_of(image, sample.result())
+                own = confusion_matrix(truth, prediction, count)
+                pixels += truth.size
                 self.confusion += own
                 self.errors[image] = (own.sum() - own.trace()) / max(own.sum(), 1)
                 self.witnesses[own > most], most = image, np.maximum(own, most)
                 areas.append(areas_in(own))
-        self.mask_scores = MaskScores(classes, np.stack(areas), self._groups())
+        self.mask_scores = MaskScores(classes, np.stack(areas), self._groups(), pixels)
 
     def masks(self, image: int) -> tuple[np.ndarray, np.ndarray]:
         """The truth and the prediction."""

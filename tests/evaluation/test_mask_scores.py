@@ -8,7 +8,7 @@ from mmtex.evaluation.mask_scores import MaskScores, class_areas
 def scores_of(truths, guesses, groups=None, **options):
     areas = np.stack([class_areas(*pair, 3) for pair in zip(truths, guesses, strict=True)])
     groups = np.arange(len(areas)) if groups is None else np.array(groups)
-    return MaskScores(["steel", "pore", "crack"], areas, groups, **options)
+    return MaskScores(["steel", "pore", "crack"], areas, groups, np.size(truths), **options)
 
 
 def test_ious_are_pooled_over_the_labelled_pixels():
@@ -24,6 +24,14 @@ def test_a_missed_class_is_said_first_and_an_overstated_one_is_measured():
     assert scores.area_errors[1] == pytest.approx((20, 26, 30, 6))
     first, second, *_ = scores.verdict()
     assert first.startswith("Not learnt: crack") and "too few" in second
+
+
+def test_scribbles_are_not_passed_off_as_a_measure_of_areas():
+    truth = np.repeat([0, 1, 255], [3, 1, 96])
+    scores = scores_of([truth], [np.repeat([0, 1], [3, 97])])
+    verdict = " ".join(scores.verdict())
+    assert "Only the 4.0% of the pixels" in verdict and "least exact area" not in verdict
+    assert scores.table() == [("class", "IoU"), ("steel", "100.0%"), ("pore", "100.0%")]
 
 
 def test_training_images_give_no_score():
