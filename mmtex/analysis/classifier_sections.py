@@ -40,7 +40,7 @@ def classifier_sections(
             "The images whose true class got the least probability. Wrong labels show up here.",
             picture_grid([tiles[at : at + COLUMNS] for at in range(0, len(tiles), COLUMNS)]),
             [("file", "truth", "prediction")]
-            + [(run.paths[n], classes[run.truths[n]], classes[run.guesses[n]]) for n in worst],
+            + [(run.names[n], classes[run.truths[n]], classes[run.guesses[n]]) for n in worst],
         )
     features = {name: x.features for name, x in runs.items() if x.features is not None}
     if features and len(run.truths) > 3:

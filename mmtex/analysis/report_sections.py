@@ -17,7 +17,7 @@ from mmtex.inference.outcomes import Outcomes, SegmenterOutcomes
 class Run(NamedTuple):
     """
     Attributes:
-        checkpoint: Its file, as the user would name it.
+        checkpoint: Its file's name.
         description: What the model is.
         outcomes: On the test images.
         curves: Each logged value by its step.

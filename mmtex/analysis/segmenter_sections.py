@@ -74,7 +74,7 @@ def segmenter_sections(
             "Worst failures",
             "The images with the largest share of wrong pixels. Wrong masks show up here.",
             sheet(worst) if len(run.paths) > ROWS else None,  # All are shown above otherwise.
-            [("file", "wrong"), *((run.paths[n], f"{run.errors[n]:.0%}") for n in worst)],
+            [("file", "wrong"), *((run.names[n], f"{run.errors[n]:.0%}") for n in worst)],
         )
 
 

@@ -95,7 +95,7 @@ def report(
         logs = read_curves(model.checkpoint.parent) if "work_dir" in model.config else {}
         unit = "epoch" if "max_epochs" in model.config.train_cfg else "step"
         runs[name] = report_sections.Run(
-            str(model.checkpoint), describe_model(model), outcomes, logs, unit
+            model.checkpoint.name, describe_model(model), outcomes, logs, unit
         )
 
     sample = (
@@ -103,7 +103,7 @@ def report(
         if len(indices) < len(datasets[0])
         else ""
     )
-    summary = report_sections.summary(runs, sample + data_summary(datasets[0]))
+    summary = report_sections.summary(runs, sample + data_summary(datasets[0], whole_paths=False))
     with figure_style():
         sections = report_sections.sections(runs, models[0].classes, models[0].colours)
         page = write_report(folder, " against ".join(runs), summary, sections)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -59,12 +60,13 @@ def training_summary(runner: Runner, batch: str) -> dict[str, str]:
     }
 
 
-def data_summary(dataset: Any) -> str:
+def data_summary(dataset: Any, whole_paths: bool = True) -> str:
     metainfo, summary = getattr(dataset, "metainfo", {}), counted(len(dataset), "image")
     if metainfo.get("classes"):
         summary += f" of {counted(len(metainfo['classes']), 'class')}"
     if roots := data_roots(dataset):
-        summary += f" in {' and '.join(roots)}"
+        folders = roots if whole_paths else [Path(root).resolve().name for root in roots]
+        summary += f" in {' and '.join(folders)}"
     if split_count(dataset) > 1:
         summary += f", split {split_number(dataset)} of {split_count(dataset)}"
     if metainfo.get("caveat"):

@@ -1,7 +1,6 @@
 """Reading a confusion matrix, whose rows are the truth and whose columns are the prediction."""
 
 import numpy as np
-import torch
 
 
 def confusion_matrix(truth: np.ndarray, prediction: np.ndarray, classes: int) -> np.ndarray:
@@ -15,17 +14,6 @@ def class_accuracies(confusion: np.ndarray) -> np.ndarray:
     """Each class's recall, in percent. NaN if it never occurs."""
     hits, totals = confusion.diagonal(), confusion.sum(1)
     return np.divide(100 * hits, totals, out=np.full(len(hits), np.nan), where=totals > 0)
-
-
-def class_ious(confusion: np.ndarray) -> np.ndarray:
-    """Each class's intersection over union in percent, by the metric that scores training."""
-    from mmseg.evaluation import IoUMetric  # Classifiers run without mmseg.
-
-    counts = torch.from_numpy(confusion).double()
-    hits, predicted, true = counts.diagonal(), counts.sum(0), counts.sum(1)
-    return (
-        100 * IoUMetric.total_area_to_metrics(hits, predicted + true - hits, predicted, true)["IoU"]
-    )
 
 
 def most_confused(confusion: np.ndarray, count: int) -> list[tuple[int, int, int]]:

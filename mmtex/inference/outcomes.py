@@ -1,7 +1,9 @@
 """Running a model over test images, and keeping what a report needs of each."""
 
 import math
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,8 @@ from scipy.stats import binomtest
 from mmtex.checkpoints.held_out import HeldOut
 from mmtex.datasets.io.images import read_image
 from mmtex.datasets.io.scaling import Scaling
-from mmtex.evaluation.confusion import class_accuracies, class_ious, confusion_matrix, most_confused
+from mmtex.datasets.wrappers import data_roots
+from mmtex.evaluation.confusion import class_accuracies, confusion_matrix, most_confused
 from mmtex.evaluation.mask_scores import MaskScores, areas_in
 from mmtex.inference.batching import classify, load_ahead
 from mmtex.progress import progress_bars
@@ -26,6 +29,7 @@ class Outcomes:
 
     Attributes:
         paths: Each image's file.
+        names: The same below the data set's folder, for a page that may be handed on.
         confusion: Of images for a classifier, and of pixels for a segmenter.
     """
 
@@ -40,6 +44,9 @@ class Outcomes:
         self.held_out = held_out
         self._stored_rows = {x: row for row, x in enumerate(held_out.images if held_out else ())}
         self.paths: list[str] = [dataset.get_data_info(index)["img_path"] for index in indices]
+        folders = data_roots(dataset) or [str(Path(path).parent) for path in self.paths]
+        root = os.path.commonpath([Path(folder).absolute() for folder in folders])
+        self.names = [os.path.relpath(path, root) for path in self.paths]
 
     def picture(self, image: int) -> np.ndarray:
         """The whole image, as RGB."""
@@ -55,7 +62,7 @@ class Outcomes:
 
     @property
     def class_scores(self) -> np.ndarray:
-        return (class_ious if self.CLASS_SCORE == "IoU" else class_accuracies)(self.confusion)
+        raise NotImplementedError
 
     @property
     def accuracy(self) -> float:
@@ -97,6 +104,10 @@ class ClassifierOutcomes(Outcomes):
             self.probabilities, self.features = self._classify()
         self.guesses = self.probabilities.argmax(1)
         self.confusion = confusion_matrix(self.truths, self.guesses, len(classes))
+
+    @property
+    def class_scores(self) -> np.ndarray:
+        return class_accuracies(self.confusion)
 
     def scores(self) -> dict[str, float]:
         return {"accuracy": self.accuracy, "mean class accuracy": np.nanmean(self.class_scores)}
@@ -168,6 +179,10 @@ class SegmenterOutcomes(Outcomes):
     def masks(self, image: int) -> tuple[np.ndarray, np.ndarray]:
         """The truth and the prediction."""
         return self._masks_of(image, self.sample(image))
+
+    @property
+    def class_scores(self) -> np.ndarray:
+        return self.mask_scores.ious
 
     def verdict(self) -> list[str]:
         return self.mask_scores.verdict()

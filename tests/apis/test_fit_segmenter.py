@@ -90,6 +90,7 @@ def test_the_report_repeats_the_held_out_score_until_the_data_changes(fitted_seg
     page = result.page.read_text()
     assert "trained on 5 images" in page and fitted_segmenter.scores.table()[2][4] in page
     data = load_model(fitted_segmenter.model).config.train_dataloader.dataset.data_root
+    assert str(Path(data).parent) not in page and str(fitted_segmenter.model.parent) not in page
     shutil.copytree(data, "moved")
     assert report(fitted_segmenter.model, out="again", data_root="moved", limit=1).page.exists()
     for kind in ("images", "masks"):
