@@ -14,3 +14,7 @@ def some_of(items: Sequence[object], most: int = 4) -> str:
     """The first few, and how many more there are."""
     shown = ", ".join(map(str, items[:most]))
     return f"{shown} and {len(items) - most} more" if len(items) > most else shown
+
+
+def never_recognised(classes: Sequence[str]) -> str:
+    return f"Not learnt: no held-out image of {some_of(classes)} was recognised."

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from mmtex.cli.arguments import add_device_argument, add_groups_argument, add_overwrite_argument
 from mmtex.cli.printing import print_table
-from mmtex.wording import counted, some_of
+from mmtex.wording import counted, never_recognised
 
 if TYPE_CHECKING:
     from mmtex.fitting.classifier import FitResult
@@ -63,7 +63,7 @@ def _print_segmenter(result: "SegmenterFit") -> None:
 
 def _print_classifier(result: "FitResult") -> None:
     if result.unlearnt:
-        print(f"Not learnt: no held-out image of {some_of(result.unlearnt)} was recognised.")
+        print(never_recognised(result.unlearnt))
     print(f"Fitted {len(result.classes)} classes on {result.images} images.")
     if result.test_accuracy is not None:
         print(f"Accuracy on the folder's own held-out images: {result.test_accuracy:.2f}")

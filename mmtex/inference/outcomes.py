@@ -19,7 +19,7 @@ from mmtex.evaluation.confusion import class_accuracies, confusion_matrix, most_
 from mmtex.evaluation.mask_scores import MaskScores, areas_in
 from mmtex.inference.batching import classify, load_ahead
 from mmtex.progress import progress_bars
-from mmtex.wording import counted, some_of
+from mmtex.wording import counted, never_recognised
 
 
 class Outcomes:
@@ -115,7 +115,7 @@ class ClassifierOutcomes(Outcomes):
     def verdict(self) -> list[str]:
         sentences, count = [], len(self.truths)
         if missed := [self.classes[x] for x in np.flatnonzero(self.class_scores == 0).tolist()]:
-            sentences.append(f"Not learnt: no held-out image of {some_of(missed)} was recognised.")
+            sentences.append(never_recognised(missed))
         low, high = binomtest(int(self.confusion.trace()), count).proportion_ci()
         sentences.append(
             f"Accuracy is {self.accuracy:.1f}% on {counted(count, 'held-out image')} (95% interval "
