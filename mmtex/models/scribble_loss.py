@@ -84,11 +84,12 @@ class ScribbleLoss(nn.Module):
         """
         probabilities = class_probabilities(logits.contiguous())
         inside, labelled = scribbles.inside.unsqueeze(1), scribbles.labelled.unsqueeze(1)
+        height, width = logits.shape[2:]
         colours, unlabelled, inside = (
-            F.adaptive_avg_pool2d(x.float(), logits.shape[2:])
+            F.adaptive_avg_pool2d(x.float(), (height, width))
             for x in (images, inside & ~labelled, inside)
         )
-        pixels_a_cell = images.shape[2:].numel() / logits.shape[2:].numel()
+        pixels_a_cell = images.shape[2:].numel() / (height * width)
         areas = _class_areas(probabilities * (unlabelled * pixels_a_cell), scribbles)
         self._counts_and_areas.append(torch.stack([scribbles.counts, areas.detach()]))
         weights = scribbles.counts**0.75  # As `BalancedLoss` weights each class's labels in all.

@@ -53,7 +53,7 @@ class EncoderDecoder(segmentors.EncoderDecoder):
         for head in self.modules():
             if getattr(type(head), "loss_by_feat", None) is BaseDecodeHead.loss_by_feat:
                 head.loss_by_feat = partial(fused_losses, head)
-        self.scribble_loss = None
+        self.scribble_loss: Any = None
         if scribble_loss is not None:
             labels = {
                 key: getattr(self.decode_head, key) for key in ("num_classes", "ignore_index")
