@@ -175,6 +175,21 @@ def test_a_few_of_many_images_show_every_class():
     assert sorted(order) == list(range(602)) and set(order[:2]) == {300, 601}
 
 
+def test_scribbles_are_fitted_and_reported_without_a_claim_about_areas():
+    write_pores(Path("set"), 3)
+    for path in Path("set/masks").iterdir():
+        mask = np.array(Image.open(path))
+        mask[(mask == 0) & (np.arange(mask.shape[1]) % 16 > 0)] = 255
+        Image.fromarray(mask).save(path)
+    Path("set/classes.txt").write_text("steel\npore\nignore = 255\n")
+    with briefly(steps=4):
+        result = fit("set", "model.pth", **SMALL_BACKBONE)
+    assert 1 / 16 < result.scores.labelled_share < 1 / 16 + 0.03
+    page = report("model.pth").page.read_text()
+    assert f"Only the {result.scores.labelled_share:.1%} of the pixels" in page
+    assert "relative bias" not in page
+
+
 @pytest.mark.slow
 def test_the_defaults_segment_real_micrographs_from_one_mask(real_data):
     for kind in ("train", "train_annot"):
