@@ -16,6 +16,7 @@ NAMES = (
     "box_counting_dimension",
     "cross_entropy",
     "gated_upsample",
+    "depthwise",
     "modules",
     "pipeline",
     "segmenters",

@@ -13,6 +13,7 @@ from benchmarks.surface_tasks import Pair
 from mmtex.datasets.io.masks import IGNORE
 from mmtex.datasets.transforms.balanced_crop import draw_pixel, span_around
 from mmtex.devices import has_bfloat16
+from mmtex.engine.acceleration import quicken_depthwise_gradients
 from mmtex.inference.mode import inferring
 
 Predictor = Callable[[np.ndarray], np.ndarray]
@@ -23,13 +24,14 @@ MEAN, STD = np.float32([123.675, 116.28, 103.53]), np.float32([58.395, 57.12, 57
 def fit_unet(
     pairs: Sequence[Pair], classes: int, device: torch.device, steps: int = 300
 ) -> Predictor:
-    """ConvNeXt-T's U-Net, fine-tuned whole, in mmtex's precision and layout."""
+    """ConvNeXt-T's U-Net, fine-tuned whole, in mmtex's precision, layout and kernels."""
     import segmentation_models_pytorch as smp
 
     np.random.seed(0)
     torch.manual_seed(0)
     model = smp.Unet("tu-convnext_tiny.fb_in22k", encoder_weights=True, classes=classes)
     model.to(device, memory_format=torch.channels_last)
+    quicken_depthwise_gradients(model)
     areas = np.array([np.bincount(x.mask.ravel(), minlength=256)[:classes] for x in pairs])
     weights = torch.tensor(areas.sum(0).clip(1) ** -0.25, dtype=torch.float32, device=device)
     dice = smp.losses.DiceLoss("multiclass", ignore_index=IGNORE)

@@ -1,15 +1,17 @@
 """Settings that make a step faster and leave the model's mathematics alone."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
 from mmengine.config import Config
-from torch import nn
+from torch import Tensor, nn
 
 from mmtex.devices import has_bfloat16
 from mmtex.engine.distributed import run_device
 from mmtex.engine.precision import with_mixed_precision
+from mmtex.ops.depthwise_convolution import depthwise_convolution
 
 _COMPILED_PARTS = ("backbone", "neck", "decode_head", "auxiliary_head")
 
@@ -43,6 +45,29 @@ def lay_channels_last(model: nn.Module) -> None:
     for module in model.modules():
         if isinstance(module, nn.Conv2d):
             module.to(memory_format=torch.channels_last)
+
+
+def quicken_depthwise_gradients(model: nn.Module) -> None:
+    """On a CPU, train convolutions like ConvNeXt's by `depthwise_convolution`."""
+    for module in model.modules():
+        if type(module).forward is nn.Conv2d.forward and _is_wide_and_depthwise(module):
+            module.forward = partial(_depthwise_forward, module)
+
+
+def _is_wide_and_depthwise(conv: Any) -> bool:
+    return (
+        conv.groups == conv.in_channels == conv.out_channels
+        and min(conv.kernel_size) >= 5  # torch is quicker for a window of 3.
+        and conv.stride == conv.dilation == (1, 1)
+        and conv.padding_mode == "zeros"
+        and not isinstance(conv.padding, str)
+    )
+
+
+def _depthwise_forward(conv: Any, maps: Tensor) -> Tensor:
+    if maps.is_cpu and conv.training and conv.weight.requires_grad:
+        return depthwise_convolution(maps, conv.weight, conv.bias, conv.padding)
+    return nn.Conv2d.forward(conv, maps)
 
 
 def compile_for_training(model: nn.Module, **options: Any) -> None:

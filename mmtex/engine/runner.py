@@ -124,6 +124,7 @@ class Runner(upstream.Runner):
         module = super().build_model(model)
         if acceleration.accelerates(self.cfg):
             acceleration.lay_channels_last(module)
+            acceleration.quicken_depthwise_gradients(module)
         return module
 
     def wrap_model(self, model_wrapper_cfg: Any, model: nn.Module) -> nn.Module:

@@ -1,5 +1,6 @@
 """The fast settings: where they act, and that they keep the host from waiting for a GPU."""
 
+import copy
 import multiprocessing
 
 import pytest
@@ -9,12 +10,13 @@ from mmengine.registry import HOOKS
 from mmengine.structures import PixelData
 from mmseg.structures import SegDataSample
 from shipped_models import batch, build, loss_of
+from torch import nn
 from torch.utils._python_dispatch import TorchDispatchMode
 from toy_runs import stored
 
 from mmtex.apis import load_config, test, train
 from mmtex.cli.main import main
-from mmtex.engine import batch_size, distributed
+from mmtex.engine import acceleration, batch_size, distributed
 from mmtex.engine.transfers import PinnableBatch, map_tensors
 from mmtex.errors import UserError
 
@@ -50,6 +52,60 @@ def test_a_cpu_with_bfloat16_trains_in_it_and_scores_in_float32(
     assert ([step] * 3 + [scoring] * 3) * 2 == SEEN and dtype in capsys.readouterr().out
     # On a CPU without bfloat16, the stored config trains in float32.
     assert load_config(result.work_dir).optim_wrapper.type == "OptimWrapper"
+
+
+def is_quickened(out):
+    return "Depthwise" in type(out.grad_fn).__name__
+
+
+@pytest.mark.parametrize(
+    "options, quickened",
+    [
+        ({}, True),
+        ({"bias": False, "padding": 0}, True),
+        ({"kernel_size": 3}, False),
+        ({"groups": 2}, False),
+        ({"out_channels": 8}, False),
+        ({"stride": 2}, False),
+        ({"dilation": 2}, False),
+        ({"padding": "same"}, False),
+        ({"padding_mode": "reflect"}, False),
+    ],
+)
+def test_quickened_convolutions_keep_their_gradients_and_can_be_copied(options, quickened):
+    torch.manual_seed(0)
+    usual = {"out_channels": 4, "kernel_size": 7, "padding": 3, "groups": 4}
+    stock, maps = nn.Conv2d(4, **usual | options), torch.randn(2, 4, 9, 10)
+    acceleration.quicken_depthwise_gradients(original := copy.deepcopy(stock))
+    ours = copy.deepcopy(original)  # As a moving average of the weights is made.
+    assert is_quickened(ours(maps)) == quickened
+    for conv in (ours, stock):
+        conv(maps).square().mean().backward()
+    torch.testing.assert_close(ours.weight.grad, stock.weight.grad)
+    assert original.weight.grad is None and not is_quickened(ours.eval()(maps))
+
+
+@pytest.mark.parametrize("accelerate", [True, False])
+def test_the_runner_quickens_a_convnext(segmenter, monkeypatch, accelerate):
+    seen = []
+
+    @HOOKS.register_module(force=True)
+    class NoteDepthwise(Hook):
+        def before_run(self, runner):
+            conv = runner.model.backbone.net.stages_0.blocks[0].conv_dw
+            conv.register_forward_hook(lambda _, __, out: seen.append(is_quickened(out)))
+
+    monkeypatch.setenv("MMTEX_CPU_BFLOAT16", "1")
+    options = {
+        "accelerate": accelerate,
+        "device": "cpu",
+        "custom_hooks": [dict(type="NoteDepthwise")],
+        "train_dataloader.num_workers": 0,
+        "val_dataloader.num_workers": 0,
+    }
+    small = dict(backbone="convnext_atto", backbone_weights="none", crop_size=64, iters=2)
+    train("segmentation", data_root=segmenter.parent / "data", cfg_options=options, **small)
+    assert seen.count(True) == (2 if accelerate else 0) and not seen[-1]
 
 
 def test_amp_scores_in_bfloat16_on_the_named_device(segmenter, trained):
