@@ -114,7 +114,19 @@ def find_mask_classes(
         palette = read_palette(root / "palette.txt", len(names))
     if palette is not None:
         return MaskClasses(names, _by_palette(palette, len(names), shades))
-    return _by_position(names, shades, white, file)
+    return _by_position(names, shades, white, file, _are_scribbles(root, layout))
+
+
+def _are_scribbles(root: Path, layout: Layout) -> bool:
+    """Whether their names say so. Held-out images may have whole masks all the same."""
+    training = [pair for pair in layout.images if pair.subset in ("train", None)]
+    names = (str(pair.labels.relative_to(root)).lower() for pair in training or layout.images)
+    return all("scribble" in name for name in names)
+
+
+def _canvas(areas: Counter[int]) -> int:
+    """The value that scribbles were drawn on: black in most tools, and white in some."""
+    return IGNORE if areas[IGNORE] > areas[0] else 0
 
 
 def _as_written(lines: Sequence[Line], shades: _Shades, file: Path) -> Legend:
@@ -153,7 +165,9 @@ def _by_palette(palette: Palette, classes: int, shades: _Shades) -> Legend:
     return palette_legend(palette, classes, by_index=not shows_palette, by_level=by_level)
 
 
-def _by_position(names: list[str], shades: _Shades, white: White, file: Path) -> MaskClasses:
+def _by_position(
+    names: list[str], shades: _Shades, white: White, file: Path, are_scribbles: bool
+) -> MaskClasses:
     """Line K names the value K. Masks that cannot mean that get their one other reading."""
     if shades.has_colour_masks or (not shades.is_grey and _colours_move(shades, len(names))):
         found = [f"#{colour:06x}" for colour, _ in shades.colours.most_common(MOST_COLOURS)]
@@ -162,14 +176,24 @@ def _by_position(names: list[str], shades: _Shades, white: White, file: Path) ->
             f"its own, as in '{names[0]} = {found[0]}'. 'ignore = rest' covers the others."
         )
     areas = shades.values(by_index=True)
+    if are_scribbles and len(areas) == len(names) + 1 and _canvas(areas) in areas:
+        return _in_ascending_order(names, areas, {_canvas(areas): IGNORE})
     if len(names) == 2 and (binary := _two_classes(names, shades, white, file)):
         return binary
     others = areas.keys() - {IGNORE}
     if len(areas) == len(names) and max(others, default=0) >= len(names):
-        values = {value: label for label, value in enumerate(sorted(areas))}
-        pairs = ", ".join(f"{value} is {names[label]}" for value, label in values.items())
-        return MaskClasses(names, Legend(values), f"values are named in ascending order: {pairs}")
+        return _in_ascending_order(names, areas, {})
     return MaskClasses(names, Legend())
+
+
+def _in_ascending_order(
+    names: list[str], found: Iterable[int], ignored: dict[int, int]
+) -> MaskClasses:
+    values = {value: label for label, value in enumerate(sorted(set(found) - set(ignored)))}
+    pairs = [f"{value} is {names[label]}" for value, label in values.items()]
+    pairs += [f"{value} is ignored" for value in ignored]
+    remark = f"values are named in ascending order: {', '.join(pairs)}"
+    return MaskClasses(names, Legend(values | ignored), remark)
 
 
 def _colours_move(shades: _Shades, classes: int) -> bool:
@@ -236,14 +260,14 @@ def _without_a_list(
         raise UserError(str(survey_masks([str(layout.images[0].labels)])[0]))
     by_index = shades.has_one_palette and not shades.is_grey
     if shades.has_colour_masks or not (by_index or shades.is_grey):
-        return _colours_found(shades, file, known)
+        return _colours_found(shades, file, known, _are_scribbles(root, layout))
     areas = shades.values(by_index)
     if _is_soft(areas):
         return _thresholded(BINARY)
     found, ignored = sorted(areas), dict[int, int]()
     listing = "\n".join(f"  class_{value} = {value}" for value in found[1:6])
-    if all("scribble" in str(pair.labels.relative_to(root)).lower() for pair in layout.images):
-        ignored = {0: IGNORE}
+    if _are_scribbles(root, layout):
+        ignored = {_canvas(areas): IGNORE}
     elif layout.may_be_scribbles:
         raise UserError(
             f"{layout.images[0].labels} holds the values {some_of(found, 6)}. Write {file} to say "
@@ -281,10 +305,15 @@ def _without_a_list(
     return MaskClasses(classes, Legend(values, by_index=by_index), remark)
 
 
-def _colours_found(shades: _Shades, file: Path, known: Sequence[str] | None) -> MaskClasses:
+def _colours_found(
+    shades: _Shades, file: Path, known: Sequence[str] | None, are_scribbles: bool
+) -> MaskClasses:
     greys = [colour for colour in shades.colours if colour % GREY == 0]
     is_painted = len(greys) > MANY  # On the image itself, which shows through everywhere else.
-    names = [f"#{x:06x}" for x in sorted(shades.colours) if not (is_painted and x in greys)]
+    unpainted = [level * GREY for level in range(256)] if is_painted else []
+    if are_scribbles and not is_painted:
+        unpainted = [max(shades.colours, key=shades.colours.__getitem__)]
+    names = [f"#{colour:06x}" for colour in sorted(set(shades.colours) - set(unpainted))]
     if len(names) > MOST_COLOURS:
         commonest = [f"#{colour:06x}" for colour, _ in shades.colours.most_common(5)]
         raise UserError(
@@ -292,12 +321,16 @@ def _colours_found(shades: _Shades, file: Path, known: Sequence[str] | None) -> 
             f"Write {file}, with a line such as 'crack = {commonest[0]}' for each class, and "
             "'ignore = rest'."
         )
-    classes = _in_known_order(BINARY[:is_painted] + names, known, file)
+    has_background = is_painted and not are_scribbles
+    classes = _in_known_order(BINARY[:has_background] + names, known, file)
     colours = {int(name[1:], 16): classes.index(name) for name in names}
     remark = f"with no classes.txt, the colours found are the classes: {some_of(names, 12)}"
-    if is_painted:
-        colours |= {level * GREY: classes.index(BINARY[0]) for level in range(256)}
-        remark += "; every grey is the background"
+    if has_background:
+        colours |= dict.fromkeys(unpainted, classes.index(BINARY[0]))
+        remark += "; every grey is the background, unless classes.txt says 'ignore = rest'"
+    elif are_scribbles:
+        colours |= dict.fromkeys(unpainted, IGNORE)
+        remark += f"; {'every grey' if is_painted else f'#{unpainted[0]:06x}'} is ignored"
     return MaskClasses(classes, Legend({}, colours, by_index=False), remark)
 
 

@@ -115,10 +115,11 @@ class MaskReader:
             else f"{paths[0]}, like {counted(len(paths) - 1, 'other mask')},"
         )
         kind = "colour" if strays[0].startswith("#") else "value"
+        ignored = strays[0] if len(strays) == 1 else "rest"
         return (
             f"{holders} holds the {kind} {some_of(strays)}, which none of the {self.classes} "
             f"classes has. In classes.txt, give it to a class, as in 'name = {strays[0]}', or "
-            f"write 'ignore = {strays[0]}'. Check too that it lists the background. Otherwise "
+            f"write 'ignore = {ignored}'. Check too that it lists the background. Otherwise "
             "correct the mask."
         )
 
