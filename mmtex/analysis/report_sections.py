@@ -42,7 +42,7 @@ def summary(runs: Mapping[str, Run], data: str) -> Section:
     for name, run in runs.items():
         own = [run.description, " ".join(run.outcomes.verdict())]
         if held_out := run.outcomes.held_out:
-            own.append(f"The scores are of {held_out.method}.")
+            own.append(f"The scores and pictures are of {held_out.method}.")
         paragraphs += [f"{name}: {' '.join(own)}"] if len(runs) > 1 else own
     paragraphs.append(f"Tested on {data}.")
     if len(runs) > 1:

@@ -124,8 +124,8 @@ class MaskScores:
         if self.is_scribbled:
             sentences.append(
                 f"Only the {self.labelled_share:.1%} of the pixels that are labelled were scored. "
-                "Strokes seldom touch an edge, so whole masks would score lower, and the error of "
-                "the areas is unknown. To measure both, put an image with a whole mask in val/."
+                "Strokes seldom touch an edge, so they may rank the classes wrongly, and the error "
+                "of the areas is unknown. To measure both, put an image with a whole mask in val/."
             )
         if absent := self._named(~occurs):
             sentences.append(f"No held-out image shows {absent}, so nothing is known of it.")

@@ -100,11 +100,16 @@ def fit_segmenter(
     held = np.flatnonzero(train.deal_folds(groups, FOLDS) == 0).tolist() if not data.test else []
     if held:
         first_steps = round(SHARE_BEFORE_SCORING * effort.steps)
-        model = trained(model, [view for view in views if view.source not in held], first_steps)
+        first_views = [view for view in views if view.source not in held]
+        model = trained(model, first_views, first_steps)
         masks, scores = _score(model, train, held, groups.numbers, effort.scored_pixels)
         model = trained(model, views, effort.steps - first_steps)
-        method = "images that were left out of the first part of training, and scored at its end"
-        method += f"; they were drawn from {groups}" if groups.rule else ""
+        others = counted(len({view.source for view in first_views}), "other image")
+        method = (
+            f"an earlier model, which had trained on {others}. The saved model went on to learn "
+            "from the held-out ones too, so it is usually better"
+        )
+        method += f". They were drawn from {groups}" if groups.rule else ""
     else:
         model, scored = trained(model, views, effort.steps), data.test or train
         units = (data.test.find_groups() if data.test else groups).numbers
