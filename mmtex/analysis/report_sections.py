@@ -66,10 +66,11 @@ def sections(
             "IoU is the overlap of a class's true and predicted pixels, as a share of the two "
             "together, and mIoU its mean over the classes. An area is a share of the labelled "
             "pixels, averaged over the images. The bias is how much the model overstates it, "
-            "relative to the truth. The last column is its mean error in one image, in percentage "
-            "points. Counts and sizes of regions are not scored."
+            "relative to the truth. The error in one image is its mean and its largest, in "
+            "percentage points. The last column sets the number of regions found, specks included, "
+            "against that in the masks. Where they differ, so will the regions' mean size."
         )
-        yield Section("Area fractions", text, table=first.mask_scores.table())
+        yield Section("Areas and regions", text, table=first.mask_scores.table())
 
     scores = {name: x.class_scores for name, x in outcomes.items()}
     unit = "pixels" if isinstance(first, SegmenterOutcomes) else "images"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from skimage import measure
 
 from mmtex.evaluation.confusion import confusion_matrix
 from mmtex.evaluation.statistics import student_reach
@@ -24,6 +25,18 @@ def areas_in(confusion: np.ndarray) -> np.ndarray:
     return np.stack([confusion.diagonal(), confusion.sum(1), confusion.sum(0)])
 
 
+def region_counts(truth: np.ndarray, prediction: np.ndarray, classes: int) -> np.ndarray:
+    """[2, classes]: one image's true and predicted regions, among its labelled pixels."""
+    counts = []
+    for mask in (truth, prediction):
+        labels = np.where(truth < classes, mask.astype(np.int16), -1)
+        regions, count = measure.label(labels, background=-1, return_num=True)
+        class_of_region = np.zeros(count + 1, np.int16)
+        class_of_region[regions] = labels
+        counts.append(np.bincount(class_of_region[1:], minlength=classes)[:classes])
+    return np.stack(counts)
+
+
 class AreaError(NamedTuple):
     """Of one class. All are in percent.
 
@@ -32,12 +45,14 @@ class AreaError(NamedTuple):
         predicted: The same by the model.
         bias: How much the second exceeds the first, as a share of the first.
         typical: The mean gap between the two within an image, in points.
+        largest: The largest such gap.
     """
 
     true: float
     predicted: float
     bias: float
     typical: float
+    largest: float
 
 
 @dataclass(frozen=True)
@@ -46,6 +61,7 @@ class MaskScores:
     Attributes:
         classes: Their names.
         areas: Each image's `class_areas`.
+        regions: Each image's `region_counts`.
         groups: Each image's group. Images of one group are not independent.
         pixels: How many the images have in all, labelled or not.
         is_held_out: False for training images, which show only what could not be learnt at all.
@@ -53,6 +69,7 @@ class MaskScores:
 
     classes: Sequence[str]
     areas: np.ndarray
+    regions: np.ndarray
     groups: np.ndarray
     pixels: int
     is_held_out: bool = True
@@ -94,8 +111,8 @@ class MaskScores:
         shares = 100 * labelled[:, 1:] / labelled[:, 1:2].sum(2, keepdims=True)
         true, predicted = shares.mean(0)
         ratios = np.divide(predicted, true, out=np.full_like(true, np.nan), where=true > 0)
-        typical = np.abs(shares[:, 1] - shares[:, 0]).mean(0)
-        return list(map(AreaError, true, predicted, 100 * (ratios - 1), typical))
+        gaps = np.abs(shares[:, 1] - shares[:, 0])
+        return list(map(AreaError, true, predicted, 100 * (ratios - 1), gaps.mean(0), gaps.max(0)))
 
     def verdict(self) -> list[str]:
         """Sentences for someone who must decide whether to trust the model, the worst first."""
@@ -137,11 +154,13 @@ class MaskScores:
         )
         if not self.is_scribbled:
             sentences[-1] += f" {self._least_exact_area()}"
+            sentences.append(self._least_exact_count())
         return sentences
 
     def table(self) -> list[tuple[str, ...]]:
         """A header, and a row for each class that occurs. Scribbles get no columns of areas."""
-        header = "class", "IoU", "true area", "predicted", "relative bias", "error in one image"
+        of_areas = "true area", "predicted", "relative bias", "error in one image"
+        header = "class", "IoU", *of_areas, "regions found"
         rows = [
             (
                 name,
@@ -149,9 +168,12 @@ class MaskScores:
                 f"{error.true:.2f}%",
                 f"{error.predicted:.2f}%",
                 f"{error.bias:+.1f}%",
-                f"{error.typical:.2f} points",
+                f"{error.typical:.2f} points, up to {error.largest:.2f}",
+                f"{found} for {true}",
             )
-            for name, iou, error in zip(self.classes, self.ious, self.area_errors, strict=True)
+            for name, iou, error, (true, found) in zip(
+                self.classes, self.ious, self.area_errors, self.regions.sum(0).T, strict=True
+            )
             if error.true > 0
         ]
         return [row[:2] if self.is_scribbled else row for row in (header, *rows)]
@@ -160,11 +182,20 @@ class MaskScores:
         errors = self.area_errors
         gaps = [100 * error.typical / error.true if error.true else -1 for error in errors]
         worst = int(np.argmax(gaps))
+        largest = 100 * errors[worst].largest / errors[worst].true
         direction = "overstated" if errors[worst].bias > 0 else "understated"
         return (
             f"The least exact area is that of {self.classes[worst]}: it is off by "
-            f"{gaps[worst]:.1f}% of itself in a typical image, and {direction} by "
-            f"{abs(errors[worst].bias):.1f}% on average."
+            f"{gaps[worst]:.1f}% of itself in a typical image and by {largest:.1f}% in the worst, "
+            f"and {direction} by {abs(errors[worst].bias):.1f}% on average."
+        )
+
+    def _least_exact_count(self) -> str:
+        true, found = self.regions.sum(0)
+        worst = int(np.abs(found - true).argmax())
+        return (
+            f"The least exact count is that of {self.classes[worst]}: "
+            f"{counted(found[worst], 'region')} found, where the masks have {true[worst]}."
         )
 
     def _lowest(self, occurs: np.ndarray) -> int:

@@ -17,7 +17,7 @@ from mmtex.engine.batches import keeping_random_state
 from mmtex.engine.frozen_training import train_on_views
 from mmtex.errors import UserError
 from mmtex.evaluation.familiarity import Familiarity
-from mmtex.evaluation.mask_scores import MaskScores, class_areas
+from mmtex.evaluation.mask_scores import MaskScores, class_areas, region_counts
 from mmtex.fitting.frozen import CheckedData, frozen_model, save_fitted
 from mmtex.fitting.views import compute_views
 from mmtex.inference.mode import inferring
@@ -147,7 +147,7 @@ def _score(
 
     The masks are keyed by image.
     """
-    masks, areas, done = dict[int, np.ndarray](), [], 0
+    masks, areas, regions, done = dict[int, np.ndarray](), [], [], 0
     shown, covered = dataset.classes_shown(), set[int]()
     with progress("Scoring", pixels) as advance, inferring(model.module, bfloat16=True):
         for image in np.random.default_rng(0).permutation(images).tolist():
@@ -158,7 +158,11 @@ def _score(
             truth = sample["gt_seg_map"]
             masks[image] = segment(model, model.prepare(sample["img"][..., ::-1]), truth.shape).mask
             areas.append(class_areas(truth, masks[image], len(model.classes)))
+            regions.append(region_counts(truth, masks[image], len(model.classes)))
             covered |= shown[image]
             done += truth.size
             advance(truth.size)
-    return masks, MaskScores(model.classes, np.stack(areas), groups[list(masks)], done)
+    scores = MaskScores(
+        model.classes, np.stack(areas), np.stack(regions), groups[list(masks)], done
+    )
+    return masks, scores

@@ -16,7 +16,7 @@ from mmtex.datasets.io.images import read_image
 from mmtex.datasets.io.scaling import Scaling
 from mmtex.datasets.wrappers import data_roots
 from mmtex.evaluation.confusion import class_accuracies, confusion_matrix, most_confused
-from mmtex.evaluation.mask_scores import MaskScores, areas_in
+from mmtex.evaluation.mask_scores import MaskScores, areas_in, region_counts
 from mmtex.inference.batching import classify, load_ahead
 from mmtex.progress import progress_bars
 from mmtex.wording import counted, never_recognised
@@ -147,7 +147,7 @@ class SegmenterOutcomes(Outcomes):
     Attributes:
         errors: The share of each image's scored pixels that are wrong.
         witnesses: For each cell of the confusion matrix, the image that adds most to it.
-        mask_scores: IoUs and areas.
+        mask_scores: IoUs, areas and counts of regions.
     """
 
     SCORE, CLASS_SCORE = "mIoU", "IoU"
@@ -161,7 +161,7 @@ class SegmenterOutcomes(Outcomes):
         held_out: HeldOut | None = None,
     ) -> None:
         super().__init__(model, dataset, indices, held_out)
-        count, areas, pixels = len(classes), [], 0
+        count, areas, regions, pixels = len(classes), [], [], 0
         self.confusion, self.witnesses, most = np.zeros((3, count, count), np.int64)
         self.errors = np.zeros(len(indices))
         with progress_bars() as bars:
@@ -174,7 +174,10 @@ class SegmenterOutcomes(Outcomes):
                 self.errors[image] = (own.sum() - own.trace()) / max(own.sum(), 1)
                 self.witnesses[own > most], most = image, np.maximum(own, most)
                 areas.append(areas_in(own))
-        self.mask_scores = MaskScores(classes, np.stack(areas), self._groups(), pixels)
+                regions.append(region_counts(truth, prediction, count))
+        self.mask_scores = MaskScores(
+            classes, np.stack(areas), np.stack(regions), self._groups(), pixels
+        )
 
     def masks(self, image: int) -> tuple[np.ndarray, np.ndarray]:
         """The truth and the prediction."""

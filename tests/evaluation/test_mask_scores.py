@@ -1,14 +1,20 @@
 import numpy as np
 import pytest
+from scipy import ndimage
 from sklearn.metrics import jaccard_score
 
-from mmtex.evaluation.mask_scores import MaskScores, class_areas
+from mmtex.evaluation.mask_scores import MaskScores, class_areas, region_counts
 
 
 def scores_of(truths, guesses, groups=None, **options):
-    areas = np.stack([class_areas(*pair, 3) for pair in zip(truths, guesses, strict=True)])
+    pairs = list(zip(truths, guesses, strict=True))
+    areas, regions = (
+        np.stack([count(*pair, 3) for pair in pairs]) for count in (class_areas, region_counts)
+    )
     groups = np.arange(len(areas)) if groups is None else np.array(groups)
-    return MaskScores(["steel", "pore", "crack"], areas, groups, np.size(truths), **options)
+    return MaskScores(
+        ["steel", "pore", "crack"], areas, regions, groups, np.size(truths), **options
+    )
 
 
 def test_ious_are_pooled_over_the_labelled_pixels():
@@ -21,9 +27,29 @@ def test_ious_are_pooled_over_the_labelled_pixels():
 def test_a_missed_class_is_said_first_and_an_overstated_one_is_measured():
     truth = np.repeat([0, 1, 2], [79, 20, 1])
     scores = scores_of([truth], [np.repeat([0, 1], [74, 26])])
-    assert scores.area_errors[1] == pytest.approx((20, 26, 30, 6))
+    assert scores.area_errors[1] == pytest.approx((20, 26, 30, 6, 6))
     first, second, *_ = scores.verdict()
     assert first.startswith("Not learnt: crack") and "too few" in second
+
+
+def test_the_worst_image_and_the_worst_count_are_stated():
+    truth = np.repeat([0, 1], [80, 20])
+    specked = np.where(np.isin(np.arange(100), [10, 20, 30, 40]), 1, truth)
+    scores = scores_of([truth, truth], [truth, specked])
+    assert scores.table()[2][-2:] == ("2.00 points, up to 4.00", "6 for 2")
+    verdict = " ".join(scores.verdict())
+    assert "by 10.0% of itself in a typical image and by 20.0% in the worst" in verdict
+    assert "6 regions found, where the masks have 2." in verdict
+
+
+def test_regions_touch_by_a_corner_and_are_counted_among_the_labelled_pixels():
+    truth, guess = np.random.default_rng(0).integers(3, size=(2, 30, 40), dtype=np.uint8)
+    truth[10:14] = 255
+    expected = [
+        [ndimage.label((mask == label) & (truth < 255), np.ones((3, 3)))[1] for label in range(4)]
+        for mask in (truth, guess)
+    ]
+    assert region_counts(truth, guess, 4).tolist() == expected
 
 
 def test_scribbles_are_not_passed_off_as_a_measure_of_areas():
