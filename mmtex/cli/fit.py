@@ -45,7 +45,7 @@ def run(**options: Any) -> None:
     if result.false_alarms is None:
         print("With under three separate images, predict cannot mark those that are unlike them.")
     if result.caveat:
-        print(f"Note: {result.caveat}.")
+        print(f"How the folder was read: {result.caveat}.")
     print(f"Model: {result.model}")
 
 

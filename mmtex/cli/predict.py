@@ -40,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(**options: Any) -> int:
     from mmtex.apis import predict
+    from mmtex.inference.prediction_files import REGIONS
 
     result = predict(**options)
     for failure in result.failures:
@@ -48,10 +49,15 @@ def run(**options: Any) -> int:
     print(f"Predicted {counted(result.count, 'image')}{unread}: {result.table}")
     if result.measurements:
         print(f"Areas and regions: {result.measurements}")
+        if options["regions"]:
+            print(f"Each region: {result.measurements.with_name(REGIONS)}")
+        print(f"Pictures to check by eye: {result.measurements.with_name('overlays')}")
+        if not options["min_pixels"]:
+            print("Every speck counts as a region. --min-pixels N leaves small ones out.")
     if result.unfamiliar:
         print(
             f"Check the answers for {counted(len(result.unfamiliar), 'image')} unlike any that the "
-            f"model was fitted on: {some_of(result.unfamiliar)}. Of images taken as those were, up "
-            f"to {result.false_alarms:.1%} are marked by mistake."
+            f"model was fitted on: {some_of(result.unfamiliar)}. Up to "
+            f"{result.false_alarms:.1%} of ordinary images are marked by mistake."
         )
     return int(bool(result.failures))
