@@ -14,7 +14,7 @@ from PIL import Image
 
 from mmtex.atomic import replacing
 from mmtex.datasets.io.folders import IMAGE_SUFFIXES
-from mmtex.datasets.overlays import overlay_with_legend
+from mmtex.datasets.overlays import captioned, overlay_with_legend
 from mmtex.errors import UserError
 from mmtex.inference.measuring import class_columns, region_columns
 from mmtex.inference.predictions import Prediction, Wanted
@@ -93,6 +93,8 @@ def _write_pictures(
         _mask_image(prediction.mask, model.colours).save(partial, "PNG")
     with replacing(out / overlay) as partial:
         drawn = overlay_with_legend(picture, prediction.mask, model.classes, model.colours)
+        if prediction.unfamiliar:  # A picture may be handed on without its table.
+            drawn = captioned({"Unlike the images that the model was fitted on": drawn})
         drawn.save(partial, "JPEG", quality=92)
     if prediction.confidence is not None:
         with replacing(out / "confidence" / f"{name}.png") as partial:

@@ -69,6 +69,9 @@ def test_another_kind_of_image_is_marked(fitted_segmenter):
     stripes = np.uint8(np.indices((64, 96))[1] // 4 % 2 * 255)
     result = predict(fitted_segmenter.model, [stripes, "new/images"])
     assert result.unfamiliar == [0] and result.false_alarms == 1 / 6
+    predict(fitted_segmenter.model, [stripes, "new/images/0.png"], "out")
+    tops = [np.array(Image.open(f"out/overlays/{name}.jpg"))[:22] for name in ("image 0", "0")]
+    assert np.median(tops[0]) > 245 > np.median(tops[1])  # The first is under a white caption.
 
 
 @pytest.mark.parametrize("window", [768, 64])
