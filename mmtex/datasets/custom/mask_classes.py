@@ -312,7 +312,7 @@ def _colours_found(
     is_painted = len(greys) > MANY  # On the image itself, which shows through everywhere else.
     unpainted = [level * GREY for level in range(256)] if is_painted else []
     if are_scribbles and not is_painted:
-        unpainted = [max(shades.colours, key=shades.colours.__getitem__)]
+        unpainted = [colour for colour, _ in shades.colours.most_common(1)]
     names = [f"#{colour:06x}" for colour in sorted(set(shades.colours) - set(unpainted))]
     if len(names) > MOST_COLOURS:
         commonest = [f"#{colour:06x}" for colour, _ in shades.colours.most_common(5)]
