@@ -154,7 +154,7 @@ class MaskScores:
         )
         if not self.is_scribbled:
             sentences[-1] += f" {self._least_exact_area()}"
-            sentences.append(self._least_exact_count())
+            sentences.append(self._largest_count_gap())
         return sentences
 
     def table(self) -> list[tuple[str, ...]]:
@@ -190,11 +190,11 @@ class MaskScores:
             f"and {direction} by {abs(errors[worst].bias):.1f}% on average."
         )
 
-    def _least_exact_count(self) -> str:
+    def _largest_count_gap(self) -> str:
         true, found = self.regions.sum(0)
         worst = int(np.abs(found - true).argmax())
         return (
-            f"The least exact count is that of {self.classes[worst]}: "
+            f"The largest gap in counts is that of {self.classes[worst]}: "
             f"{counted(found[worst], 'region')} found, where the masks have {true[worst]}."
         )
 
