@@ -3,16 +3,16 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
 import torch
 from mmengine.dataset import Compose
 
 from mmtex.datasets import BalancedCrop
 from mmtex.datasets.feature_crops import View
 from mmtex.datasets.io.masks import value_areas
+from mmtex.datasets.sampling import rare_classes_first
 from mmtex.devices import has_bfloat16
 from mmtex.engine.batches import seed_everything
 from mmtex.inference.mode import inferring
@@ -41,18 +41,6 @@ def compute_views(model: StoredModel, dataset: Any, pixels: float) -> list[View]
             if (used := used + mask.size) >= pixels:
                 break
     return views
-
-
-def rare_classes_first(shown: Sequence[set[int]]) -> list[int]:
-    """The images in an order whose every beginning shows as many classes as it can."""
-    shuffled = np.random.default_rng(0).permutation(len(shown)).tolist()
-    counts = Counter(label for labels in shown for label in labels)
-    rarest_first = sorted(counts, key=lambda label: (counts[label], label))
-    queues = [[image for image in shuffled if label in shown[image]] for label in rarest_first]
-    in_turns = (
-        image for turn in itertools.zip_longest(*queues) for image in turn if image is not None
-    )
-    return list(dict.fromkeys(in_turns))
 
 
 def _augmented(dataset: Any, window: int, pixels: float) -> Iterator[tuple[int, dict[str, Any]]]:

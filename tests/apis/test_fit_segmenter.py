@@ -11,9 +11,9 @@ from toy_runs import SMALL_BACKBONE, briefly, stored, write_classes, write_pores
 from mmtex.apis import fit, load_model, predict, report, test, train
 from mmtex.cli.main import main
 from mmtex.datasets.custom.finding_labels import has_pixel_labels
+from mmtex.datasets.sampling import rare_classes_first
 from mmtex.datasets.splits import folds_keeping_classes
 from mmtex.errors import UserError
-from mmtex.fitting.views import rare_classes_first
 
 
 def rows(path):
