@@ -67,8 +67,9 @@ def sections(
             "together, and mIoU its mean over the classes. An area is a share of the labelled "
             "pixels, averaged over the images. The bias is how much the model overstates it, "
             "relative to the truth. The error in one image is its mean and its largest, in "
-            "percentage points. The last column sets the number of regions found, specks included, "
-            "against that in the masks. Where they differ, so will the regions' mean size."
+            "percentage points. The last column sets the number of regions found, as predict "
+            "counts them, against that in the masks. Where they differ, so will the regions' mean "
+            "size."
         )
         yield Section("Areas and regions", text, table=first.mask_scores.table())
 

@@ -32,6 +32,7 @@ class PredictionResult:
         failures: Why each other input could not be read.
         table: With ``out``, the CSV file.
         measurements: With ``out`` and a segmenter, the CSV file of each class's area and regions.
+        specks: How many patches were too small to count as regions.
         unfamiliar: The inputs that are unlike any that the model was fitted on.
         false_alarms: The share of ordinary images that may be among those. None if the model
             cannot tell.
@@ -43,6 +44,7 @@ class PredictionResult:
     failures: list[str] = field(default_factory=list)
     table: Path | None = None
     measurements: Path | None = None
+    specks: int = 0
     unfamiliar: list[Path | int] = field(default_factory=list)
     false_alarms: float | None = None
 
@@ -57,7 +59,7 @@ def predict(
     pixel_size: str | None = None,
     regions: bool = False,
     confidence: bool = False,
-    min_pixels: int = 0,
+    min_pixels: int | None = None,
     crop_bottom: int = 0,
     overwrite: bool = False,
     device: str | None = None,
@@ -78,7 +80,8 @@ def predict(
             measured in pixels.
         regions: Also measure each region.
         confidence: Also give the probability of each pixel's label.
-        min_pixels: Smaller specks count towards their class's area, but not as regions.
+        min_pixels: Smaller specks count towards their class's area, but not as regions. By
+            default each class has the limit that the model learnt from its masks.
         crop_bottom: How many rows to cut off each image first, such as a microscope's data bar.
         overwrite: Replace earlier predictions in ``out``.
         device: Such as ``cpu`` or ``cuda:1``. By default a GPU, if there is one.
@@ -86,7 +89,7 @@ def predict(
     """
     if batch_size < 1 or (scale is not None and not 0 < scale <= 16):
         raise UserError("--batch-size must be at least 1, and --scale above 0 and at most 16.")
-    if min(min_pixels, crop_bottom) < 0:
+    if min(min_pixels or 0, crop_bottom) < 0:
         raise UserError("--min-pixels and --crop-bottom cannot be negative.")
     model = model if isinstance(model, StoredModel) else load_model(model, device)
     options = {
@@ -128,6 +131,7 @@ def predict(
         )
         for prediction, image in find(model, sources, failures):
             result.count += 1
+            result.specks += sum(int(row["specks"] or 0) for row in prediction.areas)
             if prediction.unfamiliar:
                 result.unfamiliar.append(prediction.source)
             if write:

@@ -88,9 +88,13 @@ def report(
     for name, model, dataset, held_out in zip(
         _run_names(sources), models, datasets, stored, strict=True
     ):
-        kind = SegmenterOutcomes if model.segments else ClassifierOutcomes
+        tested = model.module, dataset, indices, model.classes
         with inferring(model.module):
-            outcomes = kind(model.module, dataset, indices, model.classes, held_out)
+            outcomes = (
+                SegmenterOutcomes(*tested, model.speck_limits, held_out)
+                if model.segments
+                else ClassifierOutcomes(*tested, held_out)
+            )
         # A fitted model's folder may hold the logs of anything else.
         logs = read_curves(model.checkpoint.parent) if "work_dir" in model.config else {}
         unit = "epoch" if "max_epochs" in model.config.train_cfg else "step"

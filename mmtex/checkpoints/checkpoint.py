@@ -6,7 +6,7 @@ import pickle
 import zipfile
 import zlib
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -114,6 +114,7 @@ class Checkpoint:
         notes: Mapping[str, Any] | None = None,
         held_out: HeldOut | None = None,
         familiarity: dict[str, Any] | None = None,
+        speck_limits: Sequence[int] = (),
     ) -> "Checkpoint":
         """A model as it is now, ready to `write`.
 
@@ -127,6 +128,7 @@ class Checkpoint:
             notes: Further entries for ``meta``.
             held_out: A fitted model's predictions for unseen images.
             familiarity: The record of what its training images look like.
+            speck_limits: For each class, the pixels under which a region is not counted.
         """
         own = model.state_dict()
         weights = OrderedDict((name, tensor.cpu()) for name, tensor in own.items())
@@ -140,11 +142,17 @@ class Checkpoint:
         }
         if metainfo is not None:
             meta["dataset_meta"] = metainfo
-        content = {"meta": meta, "state_dict": weights, "provenance": provenance.to_records()}
+        content: dict[str, Any] = {
+            "meta": meta,
+            "state_dict": weights,
+            "provenance": provenance.to_records(),
+        }
         if held_out is not None:
             content["held_out"] = held_out.to_record()
         if familiarity is not None:
             content["familiarity"] = familiarity
+        if speck_limits:
+            content["speck_limits"] = list(speck_limits)
         if state is not None:
             meta.update(iter=state.step, epoch=state.epoch, seed=state.seed, plan=state.settings)
             content["message_hub"] = {
@@ -211,6 +219,11 @@ class Checkpoint:
     @property
     def familiarity(self) -> dict[str, Any] | None:
         return self.content.get("familiarity")
+
+    @property
+    def speck_limits(self) -> list[int]:
+        """Zeros, which let every region count, if it has none."""
+        return self.content.get("speck_limits", [0] * len(self.classes))
 
     @property
     def training_state(self) -> TrainingState:

@@ -29,7 +29,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--confidence", action="store_true", help="also write how sure each pixel's label is"
     )
     parser.add_argument(
-        "--min-pixels", type=int, default=0, metavar="N", help="smaller specks are not regions"
+        "--min-pixels",
+        type=int,
+        metavar="N",
+        help="smaller specks are not regions; by default as learnt from the masks",
     )
     parser.add_argument(
         "--crop-bottom", type=int, default=0, metavar="ROWS", help="cut off a microscope's data bar"
@@ -52,8 +55,11 @@ def run(**options: Any) -> int:
         if options["regions"]:
             print(f"Each region: {result.measurements.with_name(REGIONS)}")
         print(f"Pictures to check by eye: {result.measurements.with_name('overlays')}")
-        if not options["min_pixels"]:
-            print("Every speck counts as a region. --min-pixels N leaves small ones out.")
+        if result.specks:
+            print(
+                f"Counted in the areas but not as regions: {counted(result.specks, 'speck')}. "
+                "--min-pixels 0 counts them too."
+            )
     if result.unfamiliar:
         print(
             f"Check the answers for {counted(len(result.unfamiliar), 'image')} unlike any that the "

@@ -33,6 +33,8 @@ from mmtex.config.heads import fit_heads
 from mmtex.config.mistakes import require_buildable_model, require_trainable
 from mmtex.config.recipe import adapt_to_batch
 from mmtex.datasets.audit.check import DataReport
+from mmtex.datasets.custom.segmentation_folder import SegmentationFolder
+from mmtex.datasets.specks import find_speck_limits
 from mmtex.datasets.wrappers import split_number
 from mmtex.engine import acceleration, banner, resuming, saving
 from mmtex.engine.batch_size import choose_batch_size
@@ -95,6 +97,7 @@ class Runner(upstream.Runner):
         self._weights_summary, self._batch_summary = "random", "as given"
         self._resumed: Checkpoint | None = None
         self._loaded_classes: list[str] = []
+        self._speck_limits: list[int] = []
         self._report: DataReport | None = None
         self._prepare_loop: Callable[[], None] | None = None
         # mmengine shares loggers and visualizers by name, so runs in one process need their own.
@@ -174,6 +177,8 @@ class Runner(upstream.Runner):
         with self._holding_work_dir(), self._closing_visualizer():
             self._find_resumed()
             self._report = require_sound_data(self._training_subsets(), self.cfg)
+            if isinstance(dataset := self.train_dataloader.dataset, SegmentationFolder):
+                self._speck_limits = find_speck_limits(dataset)
             self._prepare_loop = self._start_training
             try:
                 return super().train()
@@ -237,7 +242,8 @@ class Runner(upstream.Runner):
         epoch, step = (self.epoch + 1, self.iter) if by_epoch else (self.epoch, self.iter + 1)
         meta, path = {"epoch": epoch, "iter": step, **(meta or {})}, Path(out_dir, filename)
         parts = save_optimizer, save_param_scheduler
-        saving.save_run(self, self._bare_model(), self.provenance, path, meta, *parts)
+        learnt = self._bare_model(), self.provenance, self._speck_limits
+        saving.save_run(self, *learnt, path, meta, *parts)
 
     def _init_model_weights(self) -> None:
         if self._has_loaded:

@@ -23,6 +23,7 @@ def save_run(
     runner: Runner,
     model: nn.Module,
     provenance: Provenance,
+    speck_limits: list[int],
     path: Path,
     meta: dict[str, Any],
     with_optimizer: bool,
@@ -52,7 +53,9 @@ def save_run(
         "mmengine_version": mmengine.__version__,
     }
     metainfo = getattr(runner.train_dataloader.dataset, "metainfo", None)
-    checkpoint = Checkpoint.of(path, model, runner.cfg, metainfo, provenance, state, notes)
+    checkpoint = Checkpoint.of(
+        path, model, runner.cfg, metainfo, provenance, state, notes, speck_limits=speck_limits
+    )
     runner.call_hook("before_save_checkpoint", checkpoint=checkpoint.content)
     checkpoint.write()
 

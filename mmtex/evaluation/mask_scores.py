@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from skimage import measure
 
+from mmtex.datasets.io.masks import SCRIBBLED_SHARE
+from mmtex.datasets.specks import region_sizes
 from mmtex.evaluation.confusion import confusion_matrix
 from mmtex.evaluation.statistics import student_reach
 from mmtex.wording import counted, some_of
 
 LEARNT_IOU = 10  # In percent. A class below it was not learnt.
-SCRIBBLED_SHARE = 0.25  # Labels on fewer of the pixels say nothing of areas.
 FEWEST_GROUPS = 4  # Fewer give no interval worth stating.
 
 
@@ -25,16 +25,18 @@ def areas_in(confusion: np.ndarray) -> np.ndarray:
     return np.stack([confusion.diagonal(), confusion.sum(1), confusion.sum(0)])
 
 
-def region_counts(truth: np.ndarray, prediction: np.ndarray, classes: int) -> np.ndarray:
-    """[2, classes]: one image's true and predicted regions, among its labelled pixels."""
-    counts = []
-    for mask in (truth, prediction):
-        labels = np.where(truth < classes, mask.astype(np.int16), -1)
-        regions, count = measure.label(labels, background=-1, return_num=True)
-        class_of_region = np.zeros(count + 1, np.int16)
-        class_of_region[regions] = labels
-        counts.append(np.bincount(class_of_region[1:], minlength=classes)[:classes])
-    return np.stack(counts)
+def region_counts(
+    truth: np.ndarray, prediction: np.ndarray, speck_limits: Sequence[int]
+) -> np.ndarray:
+    """[2, classes]: one image's true and predicted regions, among its labelled pixels.
+
+    Predicted specks are left out. True ones are not, so that a limit that is too high shows.
+    """
+    classes = len(speck_limits)
+    true = region_sizes(truth, classes)
+    found = region_sizes(np.where(truth < classes, prediction, truth), classes)
+    kept = [sizes[sizes >= limit] for sizes, limit in zip(found, speck_limits, strict=True)]
+    return np.array([list(map(len, true)), list(map(len, kept))])
 
 
 class AreaError(NamedTuple):

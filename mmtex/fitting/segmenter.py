@@ -13,6 +13,7 @@ from mmtex.checkpoints.held_out import HeldOut
 from mmtex.checkpoints.provenance import Provenance
 from mmtex.datasets import LoadAnnotations, LoadImageFromFile
 from mmtex.datasets.feature_crops import View
+from mmtex.datasets.specks import find_speck_limits
 from mmtex.engine.batches import keeping_random_state
 from mmtex.engine.frozen_training import train_on_views
 from mmtex.errors import UserError
@@ -98,6 +99,7 @@ def fit_segmenter(
         return replace(model, module=network)
 
     held = np.flatnonzero(train.deal_folds(groups, FOLDS) == 0).tolist() if not data.test else []
+    model.speck_limits = find_speck_limits(train, held)
     if held:
         first_steps = round(SHARE_BEFORE_SCORING * effort.steps)
         first_views = [view for view in views if view.source not in held]
@@ -158,7 +160,7 @@ def _score(
             truth = sample["gt_seg_map"]
             masks[image] = segment(model, model.prepare(sample["img"][..., ::-1]), truth.shape).mask
             areas.append(class_areas(truth, masks[image], len(model.classes)))
-            regions.append(region_counts(truth, masks[image], len(model.classes)))
+            regions.append(region_counts(truth, masks[image], model.speck_limits))
             covered |= shown[image]
             done += truth.size
             advance(truth.size)

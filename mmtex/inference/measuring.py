@@ -45,19 +45,20 @@ def measure_classes(
     mask: np.ndarray,
     classes: Sequence[str],
     pixel: PixelSize,
+    speck_limits: Sequence[float],
     each_region: bool = False,
-    min_pixels: int = 1,
 ) -> Iterator[tuple[Row, list[Row]]]:
     """A row for each class, with those of its regions if they are asked for.
 
-    A region is a set of pixels of one class that touch by a side or a corner. One under
-    ``min_pixels`` counts towards its class's area, but not as a region.
+    A region is a set of pixels of one class that touch by a side or a corner. One with fewer pixels
+    than its class's limit is a speck, which counts towards the area but not as a region.
     """
-    for label, name in enumerate(classes):
+    for label, (name, limit) in enumerate(zip(classes, speck_limits, strict=True)):
         inside = mask == label
         regions = measure.label(inside, connectivity=2) if inside.any() else None
         counts = _pixel_counts(regions)
-        areas = counts[counts >= min_pixels] * pixel.length**2
+        is_counted = counts >= limit
+        areas = counts[is_counted] * pixel.length**2
         sizes: list[float | None] = [None] * 4
         if len(areas):
             diameters = 2 * np.sqrt(areas / math.pi)
@@ -70,11 +71,13 @@ def measure_classes(
             float(counts.sum() * pixel.length**2),
             len(areas),
             *sizes,
+            len(counts) - len(areas),
+            limit * pixel.length**2,
         )
         summary: Row = dict(zip(class_columns(pixel), values, strict=True))
         rows = []
         if each_region and len(areas):
-            renumbered = np.append(0, np.cumsum(counts >= min_pixels) * (counts >= min_pixels))
+            renumbered = np.append(0, np.cumsum(is_counted) * is_counted)
             rows = _region_rows(renumbered.astype(np.int32)[regions], name, areas, pixel)
         del regions  # It is four times the size of the mask.
         yield summary, rows
@@ -83,7 +86,8 @@ def measure_classes(
 def class_columns(pixel: PixelSize) -> list[str]:
     sizes = [f"{which}_area_{pixel.unit}2" for which in ("mean", "median", "largest")]
     totals = ["class", "area_fraction", f"area_{pixel.unit}2", "regions"]
-    return [*totals, *sizes, f"mean_diameter_{pixel.unit}"]
+    specks = ["specks", f"speck_limit_{pixel.unit}2"]
+    return [*totals, *sizes, f"mean_diameter_{pixel.unit}", *specks]
 
 
 def region_columns(pixel: PixelSize) -> list[str]:

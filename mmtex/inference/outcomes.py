@@ -158,6 +158,7 @@ class SegmenterOutcomes(Outcomes):
         dataset: Any,
         indices: Sequence[int],
         classes: Sequence[str],
+        speck_limits: Sequence[int],
         held_out: HeldOut | None = None,
     ) -> None:
         super().__init__(model, dataset, indices, held_out)
@@ -174,7 +175,7 @@ class SegmenterOutcomes(Outcomes):
                 self.errors[image] = (own.sum() - own.trace()) / max(own.sum(), 1)
                 self.witnesses[own > most], most = image, np.maximum(own, most)
                 areas.append(areas_in(own))
-                regions.append(region_counts(truth, prediction, count))
+                regions.append(region_counts(truth, prediction, speck_limits))
         self.mask_scores = MaskScores(
             classes, np.stack(areas), np.stack(regions), self._groups(), pixels
         )

@@ -58,7 +58,7 @@ class Wanted(NamedTuple):
     pixel: PixelSize
     regions: bool
     confidence: bool
-    min_pixels: int
+    min_pixels: int | None
     crop_bottom: int
 
 
@@ -89,12 +89,11 @@ def segmented(
         sample = prepare_for_segmenting(model, image, wanted.scale)
         return shrunk(image, side=OVERLAY_SIDE)[0], image.shape[:2], sample
 
+    limits = _speck_limits(model, wanted)
     for source, (picture, size, sample) in _prepared(model, sources, prepare, failures, ahead=1):
         mask, confidence, appearance = segment(model, sample, size, wanted.confidence)
         sample.clear()  # Measuring needs the room.
-        measured = list(
-            measure_classes(mask, model.classes, wanted.pixel, wanted.regions, wanted.min_pixels)
-        )
+        measured = list(measure_classes(mask, model.classes, wanted.pixel, limits, wanted.regions))
         prediction = Prediction(
             source,
             mask=mask,
@@ -113,6 +112,13 @@ def classified(
     for source, (scores, features) in classify(model.module, samples, batch_size):
         best = model.classes[scores.argmax()], float(scores.max())
         yield Prediction(source, *best, scores, unfamiliar=_is_unfamiliar(model, features)), None
+
+
+def _speck_limits(model: StoredModel, wanted: Wanted) -> list[float]:
+    """In the pixels of the inputs, which ``scale`` brings to those of the training images."""
+    if wanted.min_pixels is not None:
+        return [wanted.min_pixels] * len(model.classes)
+    return [limit / (wanted.scale or 1) ** 2 for limit in model.speck_limits]
 
 
 def _is_unfamiliar(model: StoredModel, features: np.ndarray | None) -> bool | None:

@@ -43,6 +43,8 @@ class StoredModel:
         scaling: How deep and many-banded images are brought to 8-bit RGB for it.
         familiarity: What a fitted model's training images look like.
         held_out: What `save` stores of its predictions for unseen images.
+        speck_limits: For each of a segmenter's classes, the pixels under which a region is not
+            counted.
     """
 
     module: Any
@@ -54,6 +56,7 @@ class StoredModel:
     scaling: Scaling = UNSCALED
     familiarity: Familiarity | None = None
     held_out: HeldOut | None = None
+    speck_limits: list[int] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         steps = next(dataset_configs(self.config, "test_dataloader", "val_dataloader"))["pipeline"]
@@ -87,7 +90,9 @@ class StoredModel:
         metainfo["image_scaling"] = self.scaling._asdict()
         facts = self.checkpoint, self.module, self.config, metainfo, self.provenance
         familiarity = None if self.familiarity is None else self.familiarity.to_record()
-        Checkpoint.of(*facts, held_out=self.held_out, familiarity=familiarity).write()
+        Checkpoint.of(
+            *facts, held_out=self.held_out, familiarity=familiarity, speck_limits=self.speck_limits
+        ).write()
 
 
 def load_model(model: str | Path, device: str | None = None) -> StoredModel:
@@ -115,4 +120,5 @@ def open_model(checkpoint: Checkpoint, device: str | None = None) -> StoredModel
     facts = checkpoint.classes, checkpoint.palette, path, checkpoint.provenance
     record = checkpoint.familiarity
     familiarity = None if record is None else Familiarity.from_record(record)
-    return StoredModel(module, cfg, *facts, Scaling(**checkpoint.image_scaling), familiarity)
+    scaling, limits = Scaling(**checkpoint.image_scaling), checkpoint.speck_limits
+    return StoredModel(module, cfg, *facts, scaling, familiarity, speck_limits=limits)

@@ -45,6 +45,23 @@ def test_a_rare_class_is_learnt_and_measured_in_new_images(fitted_segmenter, cap
         predict(fitted_segmenter.model, "new/images", "kept")
 
 
+def test_specks_are_not_counted_unless_they_are_asked_for(fitted_segmenter, monkeypatch, capsys):
+    mask = np.zeros((64, 96), np.uint8)
+    mask[10:17, 10:17] = mask[30, 30:33] = mask[50, 50] = 1
+    monkeypatch.setattr("mmtex.inference.predictions.segment", lambda *_: (mask, None, None))
+
+    def pores(**options):
+        row = predict(fitted_segmenter.model, mask, **options).predictions[0].areas[1]
+        return row["area_px2"], row["regions"], row["specks"], row["speck_limit_px2"]
+
+    assert pores() == (53, 1, 2, 5)  # The labelled discs have 57 pixels.
+    assert pores(scale=2) == (53, 2, 1, 1.25)
+    assert pores(min_pixels=0) == (53, 3, 0, 0)
+    Image.fromarray(mask).save("new.png")
+    assert main(["predict", str(fitted_segmenter.model), "new.png", "--out", "found"]) == 0
+    assert "but not as regions: 2 specks" in capsys.readouterr().out
+
+
 def test_a_data_bar_that_is_cut_off_changes_nothing(fitted_segmenter):
     image = np.array(Image.open(write_pores(Path("new"), 1) / "images/0.png"))
     (plain,) = predict(fitted_segmenter.model, image).predictions

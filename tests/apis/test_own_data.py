@@ -9,7 +9,9 @@ from toy_runs import stored, write_classes, write_pairs
 
 from mmtex.apis import check_data, load_model, test, train
 from mmtex.cli.main import main
+from mmtex.datasets import SegmentationFolder
 from mmtex.datasets.audit import survey
+from mmtex.datasets.specks import find_speck_limits
 from mmtex.errors import UserError
 
 SMALL_CLASSIFIER = {"model.backbone.name": "test_resnet", "model.backbone.init_cfg": None}
@@ -73,6 +75,8 @@ def test_the_default_segmenter_takes_a_backbone_and_a_crop_by_one_option_each(pa
     model = load_model(result.work_dir)
     assert result.checkpoint.name == "iter_2.pth" and np.isfinite(result.metrics["mIoU"])
     assert model.module.backbone.name == "test_vit"
+    assert model.speck_limits == find_speck_limits(SegmentationFolder(str(pairs), "train"))
+    assert any(model.speck_limits)
     assert model.module.data_preprocessor.size == (32, 32)
     assert model.config.train_dataloader.dataset.pipeline[2].crop_size == (32, 32)
     with pytest.raises(UserError, match="--backbone needs a config with one timm backbone"):

@@ -8,9 +8,8 @@ from mmtex.evaluation.mask_scores import MaskScores, class_areas, region_counts
 
 def scores_of(truths, guesses, groups=None, **options):
     pairs = list(zip(truths, guesses, strict=True))
-    areas, regions = (
-        np.stack([count(*pair, 3) for pair in pairs]) for count in (class_areas, region_counts)
-    )
+    areas = np.stack([class_areas(*pair, 3) for pair in pairs])
+    regions = np.stack([region_counts(*pair, [0, 0, 0]) for pair in pairs])
     groups = np.arange(len(areas)) if groups is None else np.array(groups)
     return MaskScores(
         ["steel", "pore", "crack"], areas, regions, groups, np.size(truths), **options
@@ -49,7 +48,12 @@ def test_regions_touch_by_a_corner_and_are_counted_among_the_labelled_pixels():
         [ndimage.label((mask == label) & (truth < 255), np.ones((3, 3)))[1] for label in range(4)]
         for mask in (truth, guess)
     ]
-    assert region_counts(truth, guess, 4).tolist() == expected
+    assert region_counts(truth, guess, [0] * 4).tolist() == expected
+
+
+def test_a_real_region_under_the_limit_shows_as_a_missed_one():
+    truth = np.repeat([0, 1, 0, 1], [5, 2, 5, 3])
+    assert region_counts(truth, truth, [0, 3]).tolist() == [[2, 2], [2, 1]]
 
 
 def test_scribbles_are_not_passed_off_as_a_measure_of_areas():

@@ -12,7 +12,7 @@ def test_known_shapes_have_their_known_sizes():
     mask = np.zeros((100, 200), np.uint8)
     mask[:4, 150:190] = mask[4, 190] = 1  # A bar at the border, with a pixel on its corner.
     mask[disk((50, 60), 20)] = 1
-    found = measure_classes(mask, ["steel", "pore", "crack"], PixelSize(0.5, "um"), True)
+    found = measure_classes(mask, ["steel", "pore", "crack"], PixelSize(0.5, "um"), [0] * 3, True)
     (steel, _), (pores, (bar, circle)), (cracks, none) = found
     assert pores["regions"] == 2 and pores["area_um2"] == (mask == 1).sum() / 4
     assert steel["area_fraction"] + pores["area_fraction"] == pytest.approx(1)
@@ -27,8 +27,9 @@ def test_known_shapes_have_their_known_sizes():
 def test_specks_count_as_area_but_not_as_regions():
     mask = np.zeros((9, 9), np.uint8)
     mask[0, 0] = mask[4:7, 4:6] = 1
-    _, (summary, (region,)) = measure_classes(mask, "ab", PixelSize(), True, min_pixels=2)
+    _, (summary, (region,)) = measure_classes(mask, "ab", PixelSize(), [0, 2], True)
     assert (summary["area_px2"], summary["regions"], summary["mean_area_px2"]) == (7, 1, 6)
+    assert (summary["specks"], summary["speck_limit_px2"]) == (1, 2)
     assert (region["region"], region["area_px2"], region["x_px"], region["y_px"]) == (1, 6, 4.5, 5)
 
 

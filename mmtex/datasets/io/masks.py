@@ -11,6 +11,7 @@ from mmtex.datasets.io.images import Bands, opened, orientation_of
 from mmtex.errors import UserError
 
 IGNORE = 255
+SCRIBBLED_SHARE = 0.25  # Labels on fewer of the pixels say nothing of areas.
 DEEP_WHITE = 65535
 GREY = 0x010101  # Times a level, the colour of that grey.
 Palette = Sequence[Sequence[int]]
