@@ -25,12 +25,14 @@ class View(NamedTuple):
         pixels: [3, H, W], as a pipeline packs them.
         mask: [H, W].
         maps: The backbone's, each [C, h, w], of the pixels padded to a multiple of 32.
+        is_crop: Whether it is only a part.
     """
 
     source: int
     pixels: Tensor
     mask: np.ndarray
     maps: Sequence[Tensor]
+    is_crop: bool
 
 
 class FeatureCrops(Dataset):

@@ -17,12 +17,12 @@ from mmtex.datasets.specks import find_speck_limits
 from mmtex.engine.batches import keeping_random_state
 from mmtex.engine.frozen_training import train_on_views
 from mmtex.errors import UserError
-from mmtex.evaluation.familiarity import Familiarity
 from mmtex.evaluation.mask_scores import MaskScores, class_areas, region_counts
+from mmtex.fitting.appearances import learn_familiarity
 from mmtex.fitting.frozen import CheckedData, frozen_model, save_fitted
 from mmtex.fitting.views import compute_views
 from mmtex.inference.mode import inferring
-from mmtex.inference.segmenting import appearance_of, segment
+from mmtex.inference.segmenting import segment
 from mmtex.inference.stored_model import StoredModel
 from mmtex.progress import progress
 from mmtex.wording import counted
@@ -130,10 +130,8 @@ def fit_segmenter(
             method=method,
             masks=list(masks.values()),
         )
-    sources = [view.source for view in views]
-    vectors = np.stack([appearance_of(view.maps[-1][None]) for view in views])
-    model.familiarity = Familiarity.of(vectors, groups.numbers[sources])
-    seen = data.training_set.images[sorted(set(sources))]
+    model.familiarity = learn_familiarity(model, train, views, groups.numbers, effort.pixels)
+    seen = data.training_set.images[sorted({view.source for view in views})]
     model.provenance = Provenance((replace(data.training_set, images=seen),))
     save_fitted(model)
     false_alarms = None if model.familiarity is None else model.familiarity.false_alarms

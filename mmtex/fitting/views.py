@@ -33,10 +33,12 @@ def compute_views(model: StoredModel, dataset: Any, pixels: float) -> list[View]
     dtype = torch.bfloat16 if has_bfloat16(next(network.parameters()).device) else torch.float32
     with progress("Extracting features", pixels) as advance, inferring(network, bfloat16=True):
         for source, sample in _augmented(dataset, network.test_cfg["window"], pixels):
-            mask = sample["data_samples"].gt_sem_seg.data[0].numpy()
+            details = sample["data_samples"]
+            mask = details.gt_sem_seg.data[0].numpy()
             maps = network.backbone(model.batch([sample])["inputs"])
             maps = [x.to(dtype, memory_format=torch.channels_last)[0] for x in maps]
-            views.append(View(source, sample["inputs"], mask, maps))
+            is_crop = details.ori_shape != details.img_shape
+            views.append(View(source, sample["inputs"], mask, maps, is_crop))
             advance(mask.size)
             if (used := used + mask.size) >= pixels:
                 break

@@ -89,9 +89,9 @@ def segmented(
         sample = prepare_for_segmenting(model, image, wanted.scale)
         return shrunk(image, side=OVERLAY_SIDE)[0], image.shape[:2], sample
 
-    limits = _speck_limits(model, wanted)
+    limits, summarise = _speck_limits(model, wanted), model.familiarity is not None
     for source, (picture, size, sample) in _prepared(model, sources, prepare, failures, ahead=1):
-        mask, confidence, appearance = segment(model, sample, size, wanted.confidence)
+        mask, confidence, appearance = segment(model, sample, size, wanted.confidence, summarise)
         sample.clear()  # Measuring needs the room.
         measured = list(measure_classes(mask, model.classes, wanted.pixel, limits, wanted.regions))
         prediction = Prediction(

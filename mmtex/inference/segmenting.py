@@ -21,7 +21,7 @@ class Segmented(NamedTuple):
     Attributes:
         mask: Each pixel's label.
         confidence: Its probability, from 0 to 255, if that was asked for.
-        appearance: The mean of the backbone's last map, if the model knows its training images'.
+        appearance: The mean of the backbone's last map, if the image was to be summarised.
     """
 
     mask: np.ndarray
@@ -44,13 +44,17 @@ def prepare_for_segmenting(model: StoredModel, image: np.ndarray, scale: float |
 
 
 def segment(
-    model: StoredModel, sample: dict, size: Sequence[int], confidence: bool = False
+    model: StoredModel,
+    sample: dict,
+    size: Sequence[int],
+    confidence: bool = False,
+    summarise: bool = False,
 ) -> Segmented:
     """Predict at the height and width that the sample's image had."""
     appearances: list[np.ndarray] = []
 
     def note_appearance(backbone: Any, inputs: Any, maps: Sequence[Tensor]) -> None:
-        if model.familiarity is not None:
+        if summarise:
             appearances.append(appearance_of(maps[-1]))
 
     (cuts, most_pixels), pixels = window_rule(model), sample["inputs"][0]

@@ -1,5 +1,6 @@
 import csv
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -79,6 +80,21 @@ def test_a_users_own_measurements_are_never_replaced(fitted_segmenter):
     shutil.copy("new/measurements.csv", "out")
     with pytest.raises(UserError, match="measurements.csv was not written by mmtex"):
         predict(fitted_segmenter.model, "new/images", "out", overwrite=True)
+
+
+def test_images_that_were_fitted_in_crops_are_familiar_whole():
+    write_pores(Path("set"), 4, size=(288, 640))
+    for path in Path("set/images").iterdir():
+        image = np.array(Image.open(path))
+        image[:, 320:] //= 8  # No crop is like the whole.
+        Image.fromarray(image).save(path)
+    with briefly(steps=2):
+        fit("set", "model.pth", **SMALL_BACKBONE)
+    model = load_model("model.pth")
+    # Each must be one of the references themselves, however lenient the threshold is.
+    model.familiarity = replace(model.familiarity, threshold=0)
+    result = predict(model, "set/images")
+    assert result.false_alarms is not None and len(result.unfamiliar) == 0
 
 
 def test_another_kind_of_image_is_marked(fitted_segmenter):
