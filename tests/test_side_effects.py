@@ -28,6 +28,15 @@ assert settings() == before and "mmtex.cli.allocator" not in sys.modules
     run("-c", script, segmenter, segmenter.parent / "data/images/val")
 
 
+def test_the_commands_that_classifiers_use_import_without_mmseg():
+    script = """
+import sys
+sys.modules["mmseg"] = None
+from mmtex.apis import crossval, fit, predict, report, test, train
+"""
+    run("-c", script)
+
+
 def test_the_package_patches_nothing():
     sources = list((CHECKOUT / "mmtex").rglob("*.py"))
     assert sources and [path for path in sources if "unittest" in path.read_text()] == []

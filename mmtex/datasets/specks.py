@@ -1,14 +1,17 @@
 """Learning from a user's masks which predicted regions are too small to be counted."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from skimage import measure
 
-from mmtex.datasets.custom.segmentation_folder import SegmentationFolder
 from mmtex.datasets.io.masks import SCRIBBLED_SHARE
 from mmtex.datasets.sampling import rare_classes_first
 from mmtex.datasets.transforms.loading import LoadAnnotations, LoadImageFromFile
+
+if TYPE_CHECKING:  # It needs mmseg, which classifiers do without.
+    from mmtex.datasets.custom.segmentation_folder import SegmentationFolder
 
 FEWEST_REGIONS = 5  # Fewer say too little of how small a real one can be.
 SAMPLED_PIXELS = 8e6
@@ -37,7 +40,7 @@ def speck_limits(masks: Iterable[np.ndarray], classes: int) -> list[int]:
     return [_limit(own) for own in sizes]
 
 
-def find_speck_limits(dataset: SegmentationFolder, held_out: Sequence[int] = ()) -> list[int]:
+def find_speck_limits(dataset: "SegmentationFolder", held_out: Sequence[int] = ()) -> list[int]:
     """`speck_limits` from a sample of the masks that are not held out."""
     return speck_limits(_sampled_masks(dataset, set(held_out)), len(dataset.metainfo["classes"]))
 
@@ -48,7 +51,7 @@ def _limit(sizes: Sequence[int]) -> int:
     return int(min(np.median(sizes) / 10, np.quantile(sizes, 0.1, method="lower")))
 
 
-def _sampled_masks(dataset: SegmentationFolder, held_out: set[int]) -> Iterator[np.ndarray]:
+def _sampled_masks(dataset: "SegmentationFolder", held_out: set[int]) -> Iterator[np.ndarray]:
     pixels = 0
     for image in rare_classes_first(dataset.classes_shown()):
         if image in held_out:

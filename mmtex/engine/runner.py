@@ -33,7 +33,6 @@ from mmtex.config.heads import fit_heads
 from mmtex.config.mistakes import require_buildable_model, require_trainable
 from mmtex.config.recipe import adapt_to_batch
 from mmtex.datasets.audit.check import DataReport
-from mmtex.datasets.custom.segmentation_folder import SegmentationFolder
 from mmtex.datasets.specks import find_speck_limits
 from mmtex.datasets.wrappers import split_number
 from mmtex.engine import acceleration, banner, resuming, saving
@@ -177,7 +176,7 @@ class Runner(upstream.Runner):
         with self._holding_work_dir(), self._closing_visualizer():
             self._find_resumed()
             self._report = require_sound_data(self._training_subsets(), self.cfg)
-            if isinstance(dataset := self.train_dataloader.dataset, SegmentationFolder):
+            if hasattr(dataset := self.train_dataloader.dataset, "classes_shown"):
                 self._speck_limits = find_speck_limits(dataset)
             self._prepare_loop = self._start_training
             try:
